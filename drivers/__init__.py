@@ -1,0 +1,1 @@
+"""From bytes to timed CSI packets: sources, framing, decoding and the stream clock."""

@@ -1,0 +1,117 @@
+"""Turns the card's 32-bit microsecond counter into stream time, which never goes back."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .records import NO_RECORDS, Records, join, take
+
+DEFAULT_FALLBACK_RATE_HZ: Final = 100.0
+_JUMP_US: Final = 500_000  # a longer wait is confirmed by the next packet before it is believed
+_STEP_BACK_US: Final = 20_000  # less than this is packets out of order, not a new clock
+_DEAD_AFTER: Final = 64  # the frames of one aggregate, at most 64, may share a timestamp
+_WRAP_US: Final = 2**32
+
+
+class Packets(NamedTuple):
+    """A block of good CSI records on the stream's time axis."""
+
+    records: Records
+    time_s: NDArray[np.float64]  # since the stream's first packet; never decreasing
+    breaks: NDArray[np.bool_]  # the true time since the packet before is unknown
+
+
+NO_PACKETS: Final = Packets(NO_RECORDS, np.empty(0), np.empty(0, bool))
+
+
+class StreamClock:
+    """Times the records of one stream.
+
+    Wraps are undone and gaps are kept. Over a backward step or a `restart`, time advances by the
+    host's clock if arrival times are given, else by one packet interval. A clock that stands
+    still is replaced by the arrival times, else by `fallback_rate_hz`.
+    """
+
+    def __init__(self, fallback_rate_hz: float = DEFAULT_FALLBACK_RATE_HZ) -> None:
+        self.steps = 0  # backward steps of the card's clock
+        self.guessed = 0  # packets timed without the card's clock, because it stood still
+        self.strays = 0  # records dropped for a timestamp unlike both neighbours'
+        self._fallback_us = round(1e6 / fallback_rate_hz)
+        self._interval_us = self._fallback_us
+        self._held = NO_RECORDS
+        self._stamp: int | None = None
+        self._now_us = -1
+        self._repeats = _DEAD_AFTER
+        self._arrival_s: float | None = None
+
+    def restart(self) -> None:
+        """Note that what follows comes from a new connection, whose clock may be another."""
+        self._stamp = None
+
+    def time(self, records: Records, arrival_s: float | None = None, *, final: bool) -> Packets:
+        """Time the next records, which had all arrived at `arrival_s` on a monotonic clock."""
+        records, self._held = join(self._held, records), NO_RECORDS
+        if not len(records):
+            return NO_PACKETS
+        deltas = self._deltas(records)
+        breaks = np.zeros(len(records), bool)
+        if deltas.min() <= 0 or deltas.max() > _JUMP_US:
+            records = self._settle_jumps(records, deltas, final=final)
+            if not len(records):
+                return NO_PACKETS
+            deltas, breaks = self._mend(self._deltas(records), arrival_s)
+        else:
+            self._repeats, self._interval_us = 0, int(deltas[-1])
+        time_us = self._now_us + np.cumsum(deltas)
+        self._now_us, self._stamp = int(time_us[-1]), int(records["timestamp_us"][-1])
+        self._arrival_s = arrival_s
+        return Packets(records, time_us / 1e6, breaks)
+
+    def _deltas(self, records: Records) -> NDArray[np.int64]:
+        """Signed microseconds since the record before; 0 for the first of a connection."""
+        stamps = records["timestamp_us"]
+        before = np.empty(len(stamps), np.uint32)
+        before[0], before[1:] = stamps[0] if self._stamp is None else self._stamp, stamps[:-1]
+        return (stamps - before).view(np.int32).astype(np.int64)
+
+    def _settle_jumps(self, records: Records, deltas: NDArray[np.int64], *, final: bool) -> Records:
+        """Drop each record whose jump the next one takes back, and hold a last one that jumps."""
+        keep = np.ones(len(records), bool)
+        for at in np.flatnonzero((deltas > _JUMP_US) | (deltas < -_STEP_BACK_US)).tolist():
+            if at and not keep[at - 1]:
+                continue
+            if at + 1 < len(records):
+                across = int(deltas[at] + deltas[at + 1]) % _WRAP_US
+                keep[at] = across > _JUMP_US
+                self.strays += not keep[at]
+            elif not final:
+                keep[at], self._held = False, records[at:].copy()
+        return take(records, keep)
+
+    def _mend(
+        self, deltas: NDArray[np.int64], arrival_s: float | None
+    ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """Replace the deltas that say nothing of true time, and mark the breaks among them."""
+        order = np.arange(len(deltas))
+        last_tick = np.maximum.accumulate(np.where(deltas != 0, order, -1 - self._repeats))
+        dead = order - last_tick >= _DEAD_AFTER
+        self._repeats = int(order[-1] - last_tick[-1])
+        breaks = deltas < -_STEP_BACK_US
+        self.steps += int(breaks.sum())
+        if self._stamp is None:
+            breaks[0], dead[0] = True, False
+        self.guessed += int(dead.sum())
+
+        usual = (deltas > 0) & (deltas <= _JUMP_US)
+        last_usual = np.maximum.accumulate(np.where(usual, order, -1))
+        intervals = np.where(last_usual < 0, self._interval_us, deltas[last_usual])
+        self._interval_us = int(intervals[-1])
+        deltas = np.where(breaks, intervals, np.where(dead, self._fallback_us, deltas.clip(0)))
+        unknown = breaks | dead
+        if self._now_us < 0:
+            deltas[0], unknown[0] = 1, False
+        if arrival_s is not None and self._arrival_s is not None and unknown.any():
+            spare_us = (arrival_s - self._arrival_s) * 1e6 - deltas[~unknown].sum()
+            deltas[unknown] = max(1, round(spare_us / unknown.sum()))
+        return deltas, breaks

@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import settings
+
+from support import DATA, require
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public recordings."""
+    require(DATA.is_dir(), "needs the public recordings: set CSID_DATA to their folder")
+    return DATA
