@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from csid.drivers.errors import CsidError
+from csid.drivers.simulator.body import FORWARD, LEFT_KNEE, MOTION_RATE_HZ, PELVIS, UP
+from csid.drivers.simulator.script import ACTIONS, parse_script, perform, random_script
+
+
+def performed(text, seed=0):
+    return perform(parse_script(text), np.random.default_rng(seed))
+
+
+def test_steps_become_spans():
+    motion = performed("Still:1, slow_walk:2.5 stop")
+
+    assert motion.spans == [("still", 0, 1), ("slow_walk", 1, 3.5), ("stop", 3.5, 5)]
+    assert motion.duration_s == 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_knees_swing_below_3_hz_in_a_walk_and_tremble_above_it_in_a_freeze(seed):
+    def peak_hz(text):
+        knee = performed(text, seed).joints[:, LEFT_KNEE, FORWARD]
+        spectrum = np.abs(np.fft.rfft(knee - knee.mean()))
+        return np.fft.rfftfreq(len(knee), 1 / MOTION_RATE_HZ)[spectrum.argmax()]
+
+    assert 0.5 < peak_hz("slow_walk:10") < peak_hz("fast_walk:10") < 3 <= peak_hz("fog:10") <= 8
+
+
+def test_someone_who_first_stands_up_begins_seated():
+    height = performed("still,stand_up,still").joints[:, PELVIS, UP]
+
+    assert height[[0, -1]] == pytest.approx([-0.42, 0], abs=0.01)
+
+
+def test_random_scripts_hold_every_action_and_never_make_a_joint_jump():
+    rng = np.random.default_rng(0)
+
+    motion = perform(random_script(rng, 3000), rng)
+
+    assert {span.label for span in motion.spans} == set(ACTIONS)
+    assert motion.duration_s == pytest.approx(3000, abs=0.2)
+    assert np.abs(np.diff(motion.joints, axis=0)).max() * MOTION_RATE_HZ < 8
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("dance", "no action 'dance'"),
+        ("still:soon", "at least 0.2 seconds"),
+        ("still:-1", "at least 0.2 seconds"),
+        ("still:inf", "the limit is"),
+        (" , ", "empty"),
+        ("sit_down,slow_walk", "needs stand_up before slow_walk"),
+        ("slow_walk,stand_up", "needs sit_down before stand_up"),
+    ],
+)
+def test_impossible_script_is_refused_with_its_cause(text, cause):
+    with pytest.raises(CsidError, match=cause):
+        performed(text)
