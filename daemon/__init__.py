@@ -1,1 +1,21 @@
-"""The service around the models: configuration, the loop, the bus and the command line."""
+"""The service around the models: configuration, the loop, the bus and the command line.
+
+`subscribe` and `replay` are the Python interface; the events they give are in `events`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .client import subscribe
+    from .playback import replay
+
+__all__ = ["replay", "subscribe"]
+_HOMES = {"replay": ".playback", "subscribe": ".client"}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that a subscriber loads no model and `--help` loads no numpy.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,33 @@
+"""The messages on the bulk endpoint, which are made only while someone subscribes to them."""
+
+from typing import Final, Literal
+
+from pydantic import AwareDatetime, Field
+
+from .events import Numbered, Origin
+
+BULK_TOPICS: Final = ("picture", "raw")
+
+
+class PictureMessage(Numbered):
+    """Some consecutive front-end frames of one source; see `models.picture.Picture`."""
+
+    topic: Literal["picture"] = "picture"
+    source: str
+    origin: Origin
+    time_s: list[float]  # [frame]
+    amplitude_db: list[list[float]]  # [frame, subcarrier]
+    doppler_db: list[list[float]]  # [frame, bin]
+    doppler_hz: list[float]  # [bin]
+    motion_db: list[float]  # [frame]
+    gate_db: float
+    probabilities: dict[str, dict[str, float]]  # model -> label -> latest
+
+
+class RawMessage(Numbered):
+    """Whole records of one source, byte for byte. They travel as a third frame."""
+
+    topic: Literal["raw"] = "raw"
+    source: str
+    time: AwareDatetime  # when the last of them was received by the card
+    data: bytes = Field(default=b"", exclude=True, repr=False)

@@ -1,0 +1,142 @@
+"""The messages on the bus. Their topics and field names are the public contract."""
+
+from typing import Annotated, Final, Literal, TypeAlias
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+Origin: TypeAlias = Literal["live", "replay", "simulated"]
+State: TypeAlias = Literal["waiting", "ok", "too_slow", "too_fast", "no_signal", "ended"]
+EndReason: TypeAlias = Literal["recovered", "signal_lost", "stream_ended", "shutdown", "crash"]
+
+TOPICS: Final = ("gesture", "activity", "fog.start", "fog.end", "status")
+STATUS_INTERVAL_S: Final = 1.0
+GONE_AFTER_S: Final = 3.0
+
+
+class Part(BaseModel):
+    """Immutable data. Unknown fields are ignored, so that later versions may add some."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        populate_by_name=True,
+        defer_build=True,
+        protected_namespaces=(),
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Versioned(Part):
+    """One JSON object, on the bus or in the journal."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema", description="Format version")
+    topic: str
+
+    def to_json(self) -> str:
+        """The object as it is sent, on one line."""
+        return self.model_dump_json(by_alias=True)
+
+
+class Numbered(Versioned):
+    """What every bus message has."""
+
+    run: str = Field(description="An id of this start of the daemon")
+    seq: int = Field(description="Counts each topic's messages from 0; a hole is a loss")
+
+
+class Finding(Numbered):
+    """Something that a model saw in one source."""
+
+    source: str = Field(description="The source's name; in a replay the file's path")
+    origin: Origin
+    time: AwareDatetime | None = Field(description="When `start_s` was, in UTC, if known")
+    start_s: float = Field(description="Estimated onset, in seconds since the first packet")
+    end_s: float | None = Field(description="Estimated end; null while it lasts")
+    decided_s: float = Field(description="When csid knew")
+    label: str
+    confidence: float = Field(description="A calibrated probability")
+    model: str = Field(description="The name of the model")
+    simulated_training: bool = Field(description="The model knows this label only from simulation")
+
+
+class Gesture(Finding):
+    """One gesture."""
+
+    topic: Literal["gesture"] = "gesture"
+
+
+class Activity(Finding):
+    """The activity has changed to `label`."""
+
+    topic: Literal["activity"] = "activity"
+
+
+class FogStart(Finding):
+    """A freeze of gait has begun."""
+
+    topic: Literal["fog.start"] = "fog.start"
+    episode: str = Field(description="Shared with the `fog.end` that will follow")
+
+
+class FogEnd(Finding):
+    """A freeze of gait is over, or can no longer be followed."""
+
+    topic: Literal["fog.end"] = "fog.end"
+    episode: str = Field(description="Shared with its `fog.start`")
+    reason: EndReason
+
+
+class ModelStatus(Part):
+    """Whether a model is at work."""
+
+    on: bool
+    reason: str | None = Field(default=None, description="Why it is off")
+
+
+class SourceStatus(Part):
+    """The health of one source, and what is going on in front of it."""
+
+    origin: Origin
+    state: State
+    activity: str | None = Field(description="Null with no signal or with the gait model off")
+    episode: str | None = Field(description="The freeze that is open")
+    rate_hz: float = Field(description="Recent packets a second")
+    packets: int = Field(description="Good CSI records so far")
+    dropped: int = Field(description="Records that the driver made and the models did not get")
+    lag_s: float = Field(description="How late packets arrive")
+    rejected: int = Field(default=0, description="Damaged or cut records")
+    overruns: int = Field(default=0, description="Times that the kernel's buffer overflowed")
+    stream_s: float = Field(default=0, description="Stream time of the latest packet")
+    rss_dbm: list[float | None] = Field(
+        default=[None, None, None], description="Antennas A, B and C; null if unused or silent"
+    )
+    models: dict[str, ModelStatus] = Field(default={}, description="By name, for this source")
+
+
+class JournalStatus(Part):
+    """Whether events are reaching the disk."""
+
+    error: str | None = Field(description="Why they are not")
+    dropped: int = Field(description="Lines given up after waiting too long for the disk")
+
+
+class Status(Numbered):
+    """The heartbeat: each second, at once for a new subscriber, and when a state changes."""
+
+    topic: Literal["status"] = "status"
+    time: AwareDatetime = Field(description="When it was sent, in UTC")
+    sources: dict[str, SourceStatus]
+    models: dict[str, ModelStatus] = Field(description="By name; on if it is on for any source")
+    journal: JournalStatus | None = Field(default=None, description="Null if there is none")
+    bulk: list[str] = Field(default=[], description="Where pictures and raw records are served")
+    stopping: bool = Field(default=False, description="True in the last status of a clean stop")
+
+
+class DaemonGone(Versioned):
+    """Made by `subscribe`, never sent: the daemon said goodbye or has been silent for 3 s."""
+
+    topic: Literal["daemon.gone"] = "daemon.gone"
+    reason: Literal["stopped", "silent"]
+
+
+Event: TypeAlias = Gesture | Activity | FogStart | FogEnd
+BusMessage: TypeAlias = Annotated[Event | Status, Field(discriminator="topic")]

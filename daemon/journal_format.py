@@ -1,0 +1,89 @@
+"""What a journal holds, and how to read it.
+
+A journal is a folder with a JSON Lines file for each UTC day. Among the events, which stand as
+they were published, are lines that tell when csid was watching. Each file starts with a
+`journal.run` and a `journal.source` for each source, so it can be read without the others.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Final, Literal, TypeAlias
+
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
+
+from .events import Event, Origin, Part, State, Versioned
+
+ALIVE_INTERVAL_S: Final = 10.0  # each second while a freeze is open
+DOWN_AFTER_S: Final = 30.0  # a run that wrote nothing for longer was not watching meanwhile
+
+
+class ModelInfo(Part):
+    """What a reader of events should know about the model that made them."""
+
+    name: str
+    task: str
+    labels: list[str]
+    simulated_labels: list[str]
+    trained_on: list[str]
+
+
+class Note(Versioned):
+    """A line that is in the journal only."""
+
+    run: str
+    time: AwareDatetime
+
+
+class RunNote(Note):
+    """A daemon has started or, if `continued`, has gone on into a new day's file."""
+
+    topic: Literal["journal.run"] = "journal.run"
+    continued: bool
+    models: list[ModelInfo]
+
+
+class SourceNote(Note):
+    """A source is in this state from `time` until its next note or the end of the run.
+
+    A loss of signal is dated to the last packet, so `time` may lie before the previous line's.
+    """
+
+    topic: Literal["journal.source"] = "journal.source"
+    source: str
+    origin: Origin
+    state: State
+    models_on: list[str]  # none without a signal
+    activity: str | None  # as it stood then; `activity` events change it
+    episode: str | None
+
+
+class AliveNote(Note):
+    """A sign of life. A run without a `journal.stop` crashed after its last line."""
+
+    topic: Literal["journal.alive"] = "journal.alive"
+
+
+class StopNote(Note):
+    """The daemon stopped cleanly."""
+
+    topic: Literal["journal.stop"] = "journal.stop"
+
+
+Line: TypeAlias = Event | RunNote | SourceNote | AliveNote | StopNote
+_LINE: Final[TypeAdapter[Line]] = TypeAdapter(Annotated[Line, Field(discriminator="topic")])
+
+
+def journal_files(folder: Path) -> list[Path]:
+    """The days of a journal, oldest first."""
+    return sorted(folder.glob("????-??-??.jsonl"))
+
+
+def read_journal(path: Path) -> Iterator[Line | None]:
+    """The lines of one file, with None for each that is damaged or of an unknown kind."""
+    with path.open("rb") as file:
+        for text in file:
+            if not text.isspace():
+                try:
+                    yield _LINE.validate_json(text)
+                except ValidationError:
+                    yield None
