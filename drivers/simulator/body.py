@@ -112,7 +112,7 @@ def wander(rng: np.random.Generator, n_samples: int, period_s: float) -> Floats:
 def idle(rng: np.random.Generator, n_samples: int) -> Floats:
     """The joints of someone who only breathes and sways, [sample, joint, axis]."""
     joints = np.zeros((n_samples, N_JOINTS, 3))
-    sway_m = rng.uniform(0.0005, 0.004)
+    sway_m = 0.002 * 2 ** rng.uniform(-2, 1.8)
     by_height = np.array([0.6, 1, 0.3, 0.3, 0, 0, 0.8, 0.8])
     for axis in (FORWARD, LEFT):
         joints[..., axis] = sway_m * np.outer(wander(rng, n_samples, 1.6), by_height)

@@ -24,6 +24,8 @@ class Card:
         self._noise = 10 ** (-rng.uniform(24, 36) / 20)  # against the signal
         self._ripple = rng.uniform(0.002, 0.012)
         self._chain_gains = 10 ** (-rng.exponential(3, N_ANTENNAS).clip(0, 10) / 20)
+        # Some senders' signals are jagged over the subcarriers, always in the same way.
+        self._filter = _FILTER * np.exp(rng.normal(0, rng.choice([0, 0, 0.15]), len(_FILTER)))
         self._loss = rng.choice([0.0, 0.01, 0.04])
         self._jitter = rng.choice([0.003, 0.03, 0.2])  # of the packet interval
         self._agc_db = int(rng.integers(25, 50))
@@ -44,7 +46,7 @@ class Card:
         rng, (n_packets, _, _, n_tx) = self._rng, channel.shape
         common, slope = rng.uniform(0, 2 * np.pi, (n_packets, 1)), rng.normal(4, 1, (n_packets, 1))
         ripple = rng.normal(0, self._ripple, (n_packets, 2)) @ [_BAND_POSITION, _BAND_POSITION**2]
-        by_subcarrier = phasor(common - slope * _BAND_POSITION) * _FILTER * (1 + ripple)
+        by_subcarrier = phasor(common - slope * _BAND_POSITION) * self._filter * (1 + ripple)
         quarters = rng.integers(4, size=(n_packets, N_ANTENNAS)) * self._turns_by_quarters
         by_antenna = phasor(quarters * np.pi / 2) * self._chain_gains / self._chain_gains.max()
         csi = channel * by_subcarrier.astype(np.complex64)[:, :, None, None]

@@ -180,13 +180,13 @@ def _tremble(trembling: Floats, rng: np.random.Generator) -> Floats:
     """The joints of someone frozen: the knees shake in turn at 3 to 8 Hz, the feet stay."""
     n_samples = len(trembling)
     rate_hz = np.clip(rng.uniform(3.5, 7) + 0.5 * wander(rng, n_samples, 0.7), 3, 8)
-    size_m = rng.uniform(0.006, 0.025) * np.exp(0.3 * wander(rng, n_samples, 0.6))
+    size_m = rng.uniform(0.005, 0.02) * np.exp(0.3 * wander(rng, n_samples, 0.6))
     shake = trembling * size_m * np.sin(2 * np.pi * np.cumsum(rate_hz) / MOTION_RATE_HZ)
     joints = np.zeros((n_samples, N_JOINTS, 3))
     joints[:, KNEES, FORWARD] = np.outer(shake, (1, -1))
     joints[:, ANKLES, UP] = np.outer(shake, (0.4, -0.4))
-    joints[:, [PELVIS, NECK, *HANDS], LEFT] = np.outer(shake, (0.15, 0.08, 0.2, 0.2))
+    joints[:, [PELVIS, NECK, *HANDS], LEFT] = np.outer(shake, (0.3, 0.2, 0.3, 0.3))
     for axis in (FORWARD, LEFT):
-        lurch = rng.uniform(0.002, 0.015) * trembling * wander(rng, n_samples, 0.7)
+        lurch = rng.uniform(0.002, 0.008) * trembling * wander(rng, n_samples, 0.35)
         joints[:, [PELVIS, NECK, *HANDS], axis] += lurch[:, None]
     return joints

@@ -21,7 +21,6 @@ from .body import (
     MOTION_RATE_HZ,
     NECK,
     PELVIS,
-    UP,
     Floats,
     Motion,
     Span,
@@ -38,7 +37,10 @@ _HALF_STANCE_M: Final = 0.12
 _STANDING_SWING: Final = 0.45  # rad/s; a shank that swings slower carries the body nowhere
 _METRES_PER_RADIAN: Final = 0.65
 _TRAVEL_GAIN: Final = 1.5  # makes up for what the filters take from a stride
-_SHAKE_HZ: Final = (2.0, 20.0)  # below this, an accelerometer's tilt outweighs its travel
+# Below these, a sensor's tilt outweighs its travel in what the accelerometer reads.
+_LEG_SHAKE_HZ: Final = 2.0
+_TRUNK_SHAKE_HZ: Final = 1.0
+_TRUNK_SHARE: Final = 0.35  # of a shank's shaking, as in the freezes that have both sensors
 
 
 def follow(path: str | Path, rng: np.random.Generator) -> Motion:
@@ -61,15 +63,15 @@ def follow(path: str | Path, rng: np.random.Generator) -> Motion:
     for side, (knee, ankle, hand) in enumerate(zip(KNEES, ANKLES, HANDS, strict=True)):
         leg, sign = legs[side % len(legs)], -1 if side >= len(legs) else 1
         thigh_m = sign * _THIGH_M * np.sin(0.55 * leg.pitch)
-        joints[:, knee] += sign * 0.8 * leg.shake
+        joints[:, knee] += sign * _sensor_or(leg, sensors, "thigh", path).shake(_LEG_SHAKE_HZ)
         joints[:, knee, FORWARD] += thigh_m
-        joints[:, ankle] += sign * leg.shake
+        joints[:, ankle] += sign * leg.shake(_LEG_SHAKE_HZ)
         joints[:, ankle, FORWARD] += thigh_m + sign * _SHANK_M * np.sin(leg.pitch)
         joints[:, ankle, LEFT] += sign * _SHANK_M * np.sin(leg.roll)
         joints[:, [knee, ankle], FORWARD] += sign * _HALF_STANCE_M * leg.twist[:, None]
         joints[:, hand, FORWARD] -= arm_swing * 2 * thigh_m
-    has_trunk = any(name.startswith("trunk_acc_") for name in sensors)
-    trunk_shake = _Sensor(sensors, "trunk", path).shake if has_trunk else 0.15 * legs[0].shake
+    trunk = _sensor_or(legs[0], sensors, "trunk", path)
+    trunk_shake = trunk.shake(_TRUNK_SHAKE_HZ) * (_TRUNK_SHARE if trunk is legs[0] else 1)
     joints[:, [PELVIS, NECK, *HANDS]] += trunk_shake[:, None]
     # Each step shifts the weight to the other foot.
     weight_shift_m = 0.03 * np.tanh(_band(legs[0].pitch + legs[0].twist, 0.3, 1.5) / 0.25)
@@ -105,13 +107,22 @@ class _Sensor:
             self.pitch = np.clip(_TRAVEL_GAIN * travel_m / _SHANK_M, -0.8, 0.8)
             self.roll = self.yaw_rate = np.zeros(len(acceleration))
         self.twist = _integral(self.yaw_rate, 0.5, 15)  # rad, against the body
-        along_body = acceleration @ np.stack([forward, left, up], axis=1)
-        self.shake = _integral(_integral(along_body, *_SHAKE_HZ), *_SHAKE_HZ)  # [sample, axis], m
-        self.shake[:, UP] *= 0.5  # the floor holds the foot
+        self._acceleration = acceleration @ np.stack([forward, left, up], axis=1)
+
+    def shake(self, above_hz: float) -> Floats:
+        """The site's quick movements, [sample, axis], in metres."""
+        return _integral(_integral(self._acceleration, above_hz, 20), above_hz, 20)
 
     def swing_rate(self) -> Floats:
         """How fast the shank swings at the pace of strides, rad/s, averaged over one."""
         return smooth(np.abs(np.gradient(_band(self.pitch, 0.3, 2)) * MOTION_RATE_HZ), 0.3)
+
+
+def _sensor_or(
+    stand_in: _Sensor, sensors: dict[str, Floats], site: str, path: str | Path
+) -> _Sensor:
+    is_worn = any(name.startswith(f"{site}_acc_") for name in sensors)
+    return _Sensor(sensors, site, path) if is_worn else stand_in
 
 
 def _liveliest_level_axis(vectors: Floats, up: Floats) -> Floats:

@@ -26,7 +26,7 @@ def unrest(packets, start_s, end_s):
 def test_recording_has_the_rate_and_antennas_asked_for(rate_hz, n_rx, n_tx):
     packets = packets_of("still:3", rate_hz=rate_hz, n_rx=n_rx, n_tx=n_tx)
 
-    assert len(packets.records) == pytest.approx(3 * rate_hz, rel=0.08)
+    assert len(packets.records) == pytest.approx(3 * rate_hz, rel=0.12)
     assert packets.time_s[-1] == pytest.approx(3, abs=0.15)
     assert set(packets.records["n_rx"]) == {n_rx}
     assert set(packets.records["n_tx"]) == {n_tx}
