@@ -79,6 +79,11 @@ def follow(path: str | Path, rng: np.random.Generator) -> Motion:
     return Motion(speed, turn_rate, joints, _spans(speed, turn_rate, swing, frozen))
 
 
+def wearer(path: str | Path) -> str:
+    """Who wore the sensors, from a file named `<study>_<patient>_<run>`."""
+    return "_".join(Path(path).name.partition(".")[0].split("_")[:2])
+
+
 class _Sensor:
     """One site's movement in the body's axes, whatever way the sensor was strapped on."""
 
