@@ -11,6 +11,7 @@ from .room import Channel, phasor
 
 _BAND_POSITION: Final = (SUBCARRIERS_HT20 / 28).astype(np.float32)  # -1 to 1
 _FILTER: Final = 1 - 0.3 * _BAND_POSITION**8  # the receiver's roll-off at the band's edges
+_RIPPLE_SHAPES: Final = np.array([_BAND_POSITION, _BAND_POSITION**2])
 _LEVEL_COUNTS: Final = 24.0  # where gain control holds the CSI
 _HT_MCS_1: Final = 0x101
 
@@ -22,7 +23,7 @@ class Card:
         self._rng, self._n_rx = rng, n_rx
         self._turns_by_quarters = band == "2.4"
         self._noise = 10 ** (-rng.uniform(24, 36) / 20)  # against the signal
-        self._ripple = rng.uniform(0.002, 0.012)
+        self._ripple = 0.005 * 2 ** rng.uniform(-1.5, 1.7)  # of the gain, from packet to packet
         self._chain_gains = 10 ** (-rng.exponential(3, N_ANTENNAS).clip(0, 10) / 20)
         # Some senders' signals are jagged over the subcarriers, always in the same way.
         self._filter = _FILTER * np.exp(rng.normal(0, rng.choice([0, 0, 0.15]), len(_FILTER)))
@@ -45,7 +46,7 @@ class Card:
         """The records for the next packets, given a channel of about unit power."""
         rng, (n_packets, _, _, n_tx) = self._rng, channel.shape
         common, slope = rng.uniform(0, 2 * np.pi, (n_packets, 1)), rng.normal(4, 1, (n_packets, 1))
-        ripple = rng.normal(0, self._ripple, (n_packets, 2)) @ [_BAND_POSITION, _BAND_POSITION**2]
+        ripple = self._ripple * rng.standard_t(5, (n_packets, 2)) @ _RIPPLE_SHAPES
         by_subcarrier = phasor(common - slope * _BAND_POSITION) * self._filter * (1 + ripple)
         quarters = rng.integers(4, size=(n_packets, N_ANTENNAS)) * self._turns_by_quarters
         by_antenna = phasor(quarters * np.pi / 2) * self._chain_gains / self._chain_gains.max()

@@ -151,7 +151,9 @@ def play(name: str, n_samples: int, rng: np.random.Generator) -> Floats:
 
 def fidget(n_samples: int, n_poses: int, rng: np.random.Generator) -> Floats:
     """Aimless motion of the hands and trunk."""
-    reach_m = np.array([0.015, 0.04, 0.01, 0.01, 0.01, 0.01, 0.12, 0.15]) * rng.uniform(0.3, 1.5)
+    reach_m = np.array([0.015, 0.04, 0.01, 0.01, 0.01, 0.01, 0.12, 0.15]) * 2 ** rng.uniform(
+        -3.5, 0.6
+    )
     keys = rng.normal(size=(n_poses + 2, N_JOINTS, 3)) * reach_m[:, None]
     keys[[0, -1]] = 0
     return through(keys, rng.uniform(0.4, 1.6, n_poses + 1), n_samples)

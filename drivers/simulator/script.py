@@ -82,7 +82,10 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
     def on_the_spot(choices: Sequence[str]) -> None:
         add("still", 0.3, 2)
         while rng.random() < 0.35:
-            add("fidget" if rng.random() < 0.3 else str(rng.choice(choices)))
+            if rng.random() < 0.35:
+                add("fidget", 0.4, 3)
+            else:
+                add(str(rng.choice(choices)))
             add("still", 0.3, 1.5)
 
     while sum(step.duration_s for step in steps) < duration_s:

@@ -57,8 +57,9 @@ def follow(path: str | Path, rng: np.random.Generator) -> Motion:
 
     joints = idle(rng, len(grid_s))
     swing = np.mean([leg.swing_rate() for leg in legs], axis=0)
-    speed = _METRES_PER_RADIAN * np.maximum(swing - _STANDING_SWING, 0)
     turn_rate = smooth(np.mean([leg.yaw_rate for leg in legs], axis=0), 0.3)
+    speed = _METRES_PER_RADIAN * np.maximum(swing - _STANDING_SWING, 0)
+    speed = np.maximum(speed, _HALF_STANCE_M * np.abs(turn_rate))  # a turn goes round one foot
     arm_swing = rng.uniform(0.05, 0.3)
     for side, (knee, ankle, hand) in enumerate(zip(KNEES, ANKLES, HANDS, strict=True)):
         leg, sign = legs[side % len(legs)], -1 if side >= len(legs) else 1
@@ -126,7 +127,8 @@ class _Sensor:
 def _sensor_or(
     stand_in: _Sensor, sensors: dict[str, Floats], site: str, path: str | Path
 ) -> _Sensor:
-    is_worn = any(name.startswith(f"{site}_acc_") for name in sensors)
+    # A sensor that was switched off reads zero.
+    is_worn = any(np.median(sensors[name]) for name in sensors if name.startswith(f"{site}_acc_"))
     return _Sensor(sensors, site, path) if is_worn else stand_in
 
 

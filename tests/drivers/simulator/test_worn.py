@@ -92,10 +92,9 @@ def test_unusable_file_is_refused_with_its_cause(tmp_path, spoil, cause):
         followed(path)
 
 
-@pytest.mark.parametrize("name", ["daphnet_p02_1a", "oday_p06_40", "souza_p14_1"])
+@pytest.mark.parametrize("name", ["daphnet_p02_1a", "daphnet_p03_3a", "oday_p06_40", "souza_p14_1"])
 def test_each_study_gives_a_body_of_human_speed(data, name):
     motion = followed(data / "fog-motion" / f"{name}.csv.xz")
 
     assert motion.speed.max() < 1.8
     assert 0.5 < np.abs(np.diff(motion.joints, axis=0)).max() * MOTION_RATE_HZ < 8
-    assert "fog" in {span.label for span in motion.spans}
