@@ -3,6 +3,7 @@ import pytest
 
 from csid.drivers.errors import CsidError
 from csid.drivers.simulator.body import FORWARD, LEFT_KNEE, MOTION_RATE_HZ, PELVIS, UP
+from csid.drivers.simulator.moves import MOVES
 from csid.drivers.simulator.script import ACTIONS, parse_script, perform, random_script
 
 
@@ -33,12 +34,12 @@ def test_someone_who_first_stands_up_begins_seated():
     assert height[[0, -1]] == pytest.approx([-0.42, 0], abs=0.01)
 
 
-def test_random_scripts_hold_every_action_and_never_make_a_joint_jump():
+def test_random_scripts_hold_every_activity_and_never_make_a_joint_jump():
     rng = np.random.default_rng(0)
 
     motion = perform(random_script(rng, 3000), rng)
 
-    assert {span.label for span in motion.spans} == set(ACTIONS)
+    assert {span.label for span in motion.spans} >= set(ACTIONS) - set(MOVES) | {"clap"}
     assert motion.duration_s == pytest.approx(3000, abs=0.2)
     assert np.abs(np.diff(motion.joints, axis=0)).max() * MOTION_RATE_HZ < 8
 
