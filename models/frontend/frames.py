@@ -1,0 +1,52 @@
+"""What the front end hands to the models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+SLOT_RATE_HZ: Final = 40  # one packet a slot is analysed, however many arrive
+SLOTS_PER_FRAME: Final = 5
+SLOTS_PER_WINDOW: Final = 20
+FRAME_RATE_HZ: Final = SLOT_RATE_HZ / SLOTS_PER_FRAME
+WINDOW_S: Final = SLOTS_PER_WINDOW / SLOT_RATE_HZ
+FRAMES_PER_DECISION: Final = 2
+GATE_DB: Final = 4.0
+# Doppler as a 20 Hz link holds it. Faster links are folded to match; 0 Hz is the static channel.
+DOPPLER_HZ: Final = np.array([-8.0, -6.0, -4.0, -2.0, 2.0, 4.0, 6.0, 8.0, 10.0])
+
+
+@dataclass(frozen=True, slots=True)
+class Frames:
+    """Consecutive frames of one unbroken stretch of signal, in whole decisions.
+
+    A frame describes the `WINDOW_S` before `time_s`, and weights the middle most.
+    """
+
+    time_s: NDArray[np.float64]  # [frame]
+    decided_s: NDArray[np.float64]  # [frame], the packet that completed the frame's decision
+    rate_hz: NDArray[np.float64]  # [frame], slots filled a second: bursts count once
+    doppler_db: NDArray[np.float32]  # [frame, bin], above receiver noise; needs no history
+    floor_db: NDArray[np.float32]  # [frame, bin], `doppler_db` of this room at rest
+    motion_db: NDArray[np.float32]  # [frame], all bins above the floor
+    moving: NDArray[np.bool_]  # [frame], the motion gate
+    depth_db: NDArray[np.float32]  # [frame], moving power against static power
+    foreign: NDArray[np.float32]  # [frame], share of packets set aside as another sender's
+    # The static channel names the room. Models may use its changes, never the values below.
+    shape: NDArray[np.complex64]  # [frame, link, component], unit norm or 0; arbitrary phase
+    noise: NDArray[np.float32]  # [frame, link], one packet's noise power in `shape`
+    sense: NDArray[np.float32]  # [frame, link], +1 or -1: the way `shape` turns as a path shortens
+    amplitude_db: NDArray[np.float32]  # [frame, subcarrier], for people to look at
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __getitem__(self, span: slice) -> Self:
+        return type(self)(*(getattr(self, name)[span] for name in self.__slots__))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """One block from several."""
+        return cls(*(np.concatenate([getattr(p, name) for p in parts]) for name in cls.__slots__))

@@ -1,0 +1,1 @@
+"""Gestures: features, and the logic that makes one event of each gesture."""

@@ -1,0 +1,1 @@
+"""Training of the W-LSTM+A gesture model."""
