@@ -25,9 +25,12 @@ class PictureMessage(Numbered):
 
 
 class RawMessage(Numbered):
-    """Whole records of one source, byte for byte. They travel as a third frame."""
+    """Whole records of one source, byte for byte. They travel as a third frame.
+
+    `seq` counts for each source apart.
+    """
 
     topic: Literal["raw"] = "raw"
     source: str
-    time: AwareDatetime  # when the last of them was received by the card
+    time: AwareDatetime | None  # of the last packet among them; None unless the source is live
     data: bytes = Field(default=b"", exclude=True, repr=False)

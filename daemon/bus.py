@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, Self
+from typing import TYPE_CHECKING, Any, Final, Self
 
 import zmq
 
@@ -116,7 +116,8 @@ class Bus:
         sockets = [*self._poller.sockets, *((fd, zmq.POLLIN) for fd in descriptors)]
         timeout_ms = -1 if timeout_s is None else max(0, int(timeout_s * 1000 + 0.999))
         readable = []
-        for ready, _ in zmq.zmq_poll(sockets, timeout_ms):
+        polled: list[tuple[Any, int]] = zmq.zmq_poll(sockets, timeout_ms)
+        for ready, _ in polled:
             if ready is self._events:
                 self._greet(self._events.recv(copy=False))
             elif ready is self._bulk:
@@ -140,7 +141,7 @@ class Bus:
         self.status_wanted = True
         if self._lossless and ipc_path(self.endpoints[0]):
             with suppress(OSError, zmq.ZMQError):  # it may have left already
-                descriptor = request.get(zmq.SRCFD)  # type: ignore[call-overload]
+                descriptor = request.get(zmq.SRCFD)
                 self._peers.append(socket.fromfd(descriptor, socket.AF_UNIX, socket.SOCK_STREAM))
 
     def _await_peers(self) -> None:

@@ -1,7 +1,6 @@
 """One stream's way from packets to events, the same for a live source and a recording."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Final
@@ -31,6 +30,7 @@ from .events import (
     State,
     Status,
 )
+from .terminal import printable
 
 SIGNAL_LOST_AFTER_S: Final = 1.5
 ToUtc = Callable[[float], datetime | None]  # from stream time
@@ -46,11 +46,6 @@ _SILENCES: Final[dict[State, str]] = {
     "too_fast": "too many packets a second",
     "ended": "the source has ended",
 }
-
-
-def printable(name: str) -> str:
-    """A file's name as valid UTF-8, which JSON needs and the file system does not."""
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 class Narrator:
@@ -132,7 +127,13 @@ class Channel:
         return self.narrator.tell(self.sensor.interrupt(reason)) if had_signal else []
 
     def status(
-        self, *, in_gap: bool = False, lag_s: float = 0, refused: int = 0, overruns: int = 0
+        self,
+        *,
+        in_gap: bool = False,
+        lag_s: float = 0,
+        refused: int = 0,
+        overruns: int = 0,
+        malformed: int = 0,
     ) -> SourceStatus:
         """This source's part of a status. A paced replay may be `in_gap` without interruption."""
         state: State = "no_signal" if in_gap else self.state
@@ -147,7 +148,7 @@ class Channel:
             packets=self.stream.counts.records,
             dropped=self.stream.lost + refused,
             lag_s=0 if silence else round(lag_s, 3),
-            rejected=self.stream.counts.rejected,
+            rejected=self.stream.counts.rejected + malformed,
             overruns=overruns,
             stream_s=round(self.now_s, 3),
             rss_dbm=[None if math.isnan(value) else value for value in rss],

@@ -67,7 +67,8 @@ class Subscription:
         self._bulk: str | None = None
         self._last: dict[str, tuple[str, int]] = {}  # topic -> run, seq
         keys = _curve_options(server_key, client_key)
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
+        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
+        self._socket: zmq.Socket[bytes] = context.socket(zmq.SUB)
         self._socket.linger = 0
         for option, key in keys.items():
             self._socket.setsockopt(option, key)
@@ -152,10 +153,11 @@ class Subscription:
             raise CsidError(
                 f"{self.endpoints[0]} sent a message that this version of csid cannot read"
             ) from error
-        run, seq = self._last.get(message.topic, (None, 0))
+        counter = f"raw {message.source}" if isinstance(message, RawMessage) else message.topic
+        run, seq = self._last.get(counter, (None, 0))
         if run == message.run:
             self.missed += max(0, message.seq - seq - 1)
-        self._last[message.topic] = message.run, message.seq
+        self._last[counter] = message.run, message.seq
         if isinstance(message, RawMessage):
             return message.model_copy(update={"data": b"".join(frames[2:])})
         if isinstance(message, Status):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Final, Self
 
 import numpy as np
@@ -17,6 +18,14 @@ from .events import STATUS_INTERVAL_S, Event, Origin
 from .sidecar import Sidecar
 
 _STEP_S: Final = 0.05  # of the host's time, between the blocks of a paced stream
+
+
+def in_steps(block: Packets, step_s: float) -> Iterator[Packets]:
+    """A block cut at each multiple of `step_s` of stream time."""
+    steps = block.time_s // step_s
+    edges = [*np.flatnonzero(np.diff(steps, prepend=-1)).tolist(), len(steps)]
+    for start, end in pairwise(edges):
+        yield Packets(block.records[start:end], block.time_s[start:end], block.breaks[start:end])
 
 
 class Player:
@@ -83,10 +92,7 @@ class Player:
         """Cut blocks small and give each when its last packet is due, so no delay adds up."""
         began_s, played_s = time.monotonic(), 0.0
         for block in blocks:
-            steps = block.time_s // (_STEP_S * speed)
-            starts = np.flatnonzero(np.diff(steps, prepend=-1)).tolist()
-            for start, end in zip(starts, [*starts[1:], len(steps)], strict=False):
-                packets = Packets(*(part[start:end] for part in block))
+            for packets in in_steps(block, _STEP_S * speed):
                 if packets.time_s[0] - played_s > SIGNAL_LOST_AFTER_S:
                     self._wait_until(began_s + (played_s + SIGNAL_LOST_AFTER_S) / speed)
                     self._in_gap = True

@@ -1,10 +1,17 @@
-"""Events as lines for people."""
+"""Events and names as text for people."""
+
+import os
 
 import click
 
 from .events import Activity, DaemonGone, Event, FogEnd, FogStart, SourceStatus, Status
 
 _COLOURS = {"gesture": "green", "activity": "cyan", "fog.start": "red", "fog.end": "yellow"}
+
+
+def printable(name: str) -> str:
+    """A file's name as valid UTF-8, which JSON needs and the file system does not."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def plain(text: str) -> str:
@@ -46,9 +53,8 @@ def _health(source: SourceStatus) -> str:
     parts = [source.state.replace("_", " ")]
     if source.rate_hz:
         parts.append(f"{source.rate_hz:.0f} Hz")
-        parts += [
-            f"{plain(name)} off ({it.reason})" for name, it in source.models.items() if not it.on
-        ]
+        off = {name: model.reason for name, model in source.models.items() if not model.on}
+        parts += [f"{plain(name)} off ({reason})" for name, reason in off.items()]
     if source.episode:
         parts.append("FROZEN")
     elif source.activity:

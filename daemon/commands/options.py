@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+models = click.option(
+    "--model",
+    "models",
+    metavar="DIR",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A model folder, in place of the bundled model of its task.",
+)
+config = click.option(
+    "--config", "config_path", metavar="FILE", type=click.Path(path_type=Path), help="Settings."
+)
+connect = click.option(
+    "--connect", metavar="ENDPOINT", help="The daemon's endpoint, if it is not the default one."
+)

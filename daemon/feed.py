@@ -1,0 +1,157 @@
+"""One of the daemon's sources: when to read it, and what its bytes and its silences mean."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Final
+
+from ..drivers.clock import Packets
+from ..drivers.errors import CsidError
+from ..drivers.sources import Boundary, Source
+from ..drivers.sources.arrival import ArrivalClock
+from ..drivers.sources.intake import Arrival, Intake
+from ..drivers.stream import PacketStream
+from ..models.bundle import Bundle
+from .bulk import RawMessage
+from .bus import Bus, Run
+from .channel import SIGNAL_LOST_AFTER_S, Channel, Narrator
+from .events import Event, SourceStatus
+from .sidecar import Sidecar
+
+MAX_RATE_HZ: Final = 5000  # packets a second of stream time; the models are made for 2,000
+_MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as a rule
+_MIN_REST_S: Final = 0.008
+_MAX_REST_S: Final = 0.3
+_IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
+_CATCHING_UP_S: Final = 0.1
+
+
+class Feed:
+    """Reads a source only when a decision falls due, since each read has a fixed cost.
+
+    The loop calls `step` at `due_s`. While `watching`, the packet that is needed has not come,
+    and the loop also calls it when a descriptor is readable.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        sidecar: Sidecar | None,
+        bundles: Sequence[Bundle],
+        run: Run,
+        bus: Bus,
+    ) -> None:
+        self.intake = Intake(source)
+        self.due_s, self.watching = 0.0, False
+        self._clock, self._stream, self._bus = ArrivalClock(), PacketStream(), bus
+        if source.live:
+            narrator = Narrator(run, name, "live", self._clock.to_utc)
+        else:
+            narrator = Narrator(run, name, "replay", sidecar.to_utc if sidecar else lambda _: None)
+        self.name = narrator.source
+        self.channel = Channel(narrator, bundles, self._stream, bus)
+        self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
+        self._allowance, self._refused = float(MAX_RATE_HZ), 0
+        self._raw: list[bytes] = []
+
+    @property
+    def ended(self) -> bool:
+        """Whether nothing more can come."""
+        return self.channel.state == "ended"
+
+    @property
+    def failure(self) -> CsidError | None:
+        """Why a source that has ended was of no use."""
+        if self.ended and not self._stream.counts.records and not self.intake.source.failure:
+            return CsidError(f"{self.name} ended without one Intel 5300 CSI record")
+        return self.intake.source.failure
+
+    def last_packet_time(self) -> datetime | None:
+        """When the latest packet of a live source was."""
+        known = self.intake.source.live and self._stream.counts.records
+        return self._clock.to_utc(self._stream_s) if known else None
+
+    def status(self) -> SourceStatus:
+        """This source's part of a status."""
+        source = self.intake.source
+        return self.channel.status(
+            lag_s=self._clock.lag_s if source.live else 0,
+            refused=self._refused,
+            overruns=source.overruns,
+            malformed=source.malformed,
+        )
+
+    def step(self, *, woken: bool) -> list[Event]:
+        """Process what has gathered. `woken` says that it has only just come."""
+        arrival = self.intake.take()
+        if woken:
+            arrival = arrival._replace(after_s=arrival.read_s)
+        before_s, heard_s = self._stream_s, self._heard_s
+        self._stream.tap = self._raw.append if self._bus.wants("raw") else None
+        arrival_s = arrival.read_s if self.intake.source.live else None
+        events = []
+        for piece in arrival.pieces:
+            if isinstance(piece, bytes):
+                events += self._push(self._stream.feed(piece, arrival_s), arrival)
+                continue
+            events += self._push(self._stream.finish(arrival_s), arrival)
+            if piece is Boundary.ENDED:
+                events += self.channel.interrupt("stream_ended", "ended")
+            else:
+                events += self._lose_signal()
+        if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
+            events += self._lose_signal()
+        self._send_raw()
+        ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
+        self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S)
+        return events
+
+    def _push(self, packets: Packets, arrival: Arrival) -> list[Event]:
+        if not len(packets.records):
+            return []
+        self._clock.note(packets, arrival.after_s, arrival.read_s)
+        before_s, self._stream_s = self._stream_s, float(packets.time_s[-1])
+        self._heard_s = arrival.read_s
+        self._allowance += (self._stream_s - before_s) * MAX_RATE_HZ - len(packets.records)
+        self._allowance = max(-MAX_RATE_HZ, min(MAX_RATE_HZ, self._allowance))
+        if self._allowance >= 0:
+            return self.channel.push(packets)
+        self._refused += len(packets.records)
+        return self.channel.interrupt("signal_lost", "too_fast")
+
+    def _lose_signal(self) -> list[Event]:
+        if self._heard_s == math.inf:
+            return []
+        self._heard_s = math.inf
+        return self.channel.interrupt("signal_lost", "no_signal")
+
+    def _send_raw(self) -> None:
+        if self._raw:
+            run = self.channel.narrator.run
+            message = RawMessage(
+                run=run.id,
+                seq=run.next_seq(f"raw {self.name}"),
+                source=self.name,
+                time=self.last_packet_time(),
+                data=b"".join(self._raw),
+            )
+            self._raw.clear()
+            self._bus.publish_bulk(message)
+
+    def _schedule(self, arrival: Arrival, *, catching_up: bool) -> None:
+        now_s, self.watching = arrival.read_s, False
+        if self.ended:
+            self.due_s = math.inf
+        elif self.intake.behind or catching_up:
+            self.due_s = now_s
+        elif not arrival.pieces:
+            self.watching = True
+            self.due_s = min(self._heard_s + SIGNAL_LOST_AFTER_S, now_s + 1)
+        elif self._heard_s != now_s:
+            self.due_s = now_s + _IDLE_REST_S
+        elif self.channel.has_signal:
+            due_s = self._clock.expected_s(self.channel.sensor.next_decision_s) + _MARGIN_S
+            self.due_s = max(now_s + _MIN_REST_S, min(now_s + _MAX_REST_S, due_s))
+        else:
+            self.due_s = now_s + _MAX_REST_S

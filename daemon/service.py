@@ -1,0 +1,190 @@
+"""The daemon: one loop over the sources, the bus, the journal and systemd."""
+
+import gc
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Final
+
+import structlog
+
+from ..drivers.sources import Source, is_path
+from ..drivers.sources.intake import relieving
+from ..models.bundle import load_bundles
+from .bus import Bus, Run
+from .channel import publish_status
+from .config import DEFAULT_ENDPOINT, Config
+from .endpoints import live_endpoint, private_endpoint, refuse_live
+from .errors import UsageError
+from .events import STATUS_INTERVAL_S, Event, FogEnd, SourceStatus
+from .feed import Feed
+from .journal import Journal, default_folder
+from .journal_format import ModelInfo
+from .notify import Notifier
+from .sidecar import Sidecar
+from .stopping import StopRequest
+
+_RECONNECT_S: Final = 1.0  # for the last run's subscribers to come back
+_LAST_READS_S: Final = 0.5
+_COMPLAIN_EVERY_S: Final = 60.0
+
+log = structlog.get_logger()
+
+
+def serve(config: Config) -> None:
+    """Run until every source has ended or a signal says to stop."""
+    run = Run()
+    with ExitStack() as stack:
+        stop = stack.enter_context(StopRequest())
+        keys = config.curve.load() if config.curve else None
+        sources = [stack.enter_context(config.open(it.address)) for it in config.sources]
+        bus = stack.enter_context(Bus(_endpoints(config, sources), bulk=config.bulk, keys=keys))
+        bundles = load_bundles(config.models)
+        feeds = []
+        for it, source in zip(config.sources, sources, strict=True):
+            sidecar = Sidecar.beside(it.address) if is_path(it.address) else None
+            feeds.append(Feed(it.name, source, sidecar, bundles, run, bus))
+
+        journal = None
+        if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):
+            models = [ModelInfo.model_validate(it.card, from_attributes=True) for it in bundles]
+            journal = Journal(config.journal.folder or default_folder(), run, models)
+            stack.enter_context(journal)
+        stack.enter_context(relieving([feed.intake for feed in feeds]))
+        log.info(
+            "ready",
+            sources=[feed.name for feed in feeds],
+            publish=bus.endpoints,
+            journal=str(journal.folder) if journal else None,
+            models=[bundle.card.name for bundle in bundles],
+        )
+        gc.freeze()  # or each full collection would walk all the imports, in an event's way
+        Service(feeds, run, bus, journal).run(stop)
+    for feed in feeds:
+        if feed.failure:
+            raise feed.failure
+
+
+def _endpoints(config: Config, sources: Sequence[Source]) -> list[str]:
+    """Where to publish, with recordings kept away from everything that is meant for live events."""
+    if all(source.live for source in sources):
+        return [live_endpoint() if it == DEFAULT_ENDPOINT else it for it in config.publish]
+    default_journal = config.journal.enabled and not config.journal.folder
+    if any(it.live for it in sources) and (DEFAULT_ENDPOINT in config.publish or default_journal):
+        raise UsageError("to mix files with live sources, give both --publish and --journal")
+    if config.journal.folder and config.journal.folder.resolve() == default_folder().resolve():
+        raise UsageError(
+            "the default journal is kept for live events: give --journal another folder"
+        )
+    endpoints = [
+        private_endpoint("replay") if it == DEFAULT_ENDPOINT else it for it in config.publish
+    ]
+    for endpoint in endpoints:
+        refuse_live(endpoint)
+    return endpoints
+
+
+class Service:
+    """The loop. It sleeps until a source, the heartbeat or the watchdog is due."""
+
+    def __init__(self, feeds: list[Feed], run: Run, bus: Bus, journal: Journal | None) -> None:
+        self._feeds, self._run, self._bus, self._journal = feeds, run, bus, journal
+        self._notifier = Notifier()
+        self._conditions: dict[str, object] = {}
+        self._losses: dict[str, tuple[int, float]] = {}  # dropped, and when that was logged
+        self._crash_ends: list[FogEnd] = journal.close_crashed_freezes() if journal else []
+        self._began_s = self._tick_due_s = time.monotonic()
+
+    def run(self, stop: StopRequest) -> None:
+        """Serve until the sources end or a stop is requested, then end what is open."""
+        for feed in self._feeds:
+            self._note_condition(feed)
+        self._notifier.send("READY=1")
+        while not stop.made and not all(feed.ended for feed in self._feeds):
+            self._turn(stop)
+        self._notifier.send("STOPPING=1")
+        deadline_s = time.monotonic() + _LAST_READS_S
+        for feed in self._feeds:
+            if not feed.ended and time.monotonic() < deadline_s:
+                self._emit(feed.step(woken=False))
+            self._emit(feed.channel.interrupt("shutdown", "ended"))
+        self._announce_crash()
+        self._send_status(stopping=True)
+        log.info("stopped", packets={feed.name: feed.status().packets for feed in self._feeds})
+
+    def _turn(self, stop: StopRequest) -> None:
+        watched = {
+            descriptor: feed
+            for feed in self._feeds
+            if feed.watching
+            for descriptor in feed.intake.source.descriptors()
+        }
+        due_s = min(self._tick_due_s, self._notifier.due_s, *(it.due_s for it in self._feeds))
+        for feed in watched.values():
+            feed.intake.awaited = True
+        readable = self._bus.wait(due_s - time.monotonic(), [stop.descriptor, *watched])
+        for feed in watched.values():
+            feed.intake.awaited = False
+
+        woken, changed = [watched.get(descriptor) for descriptor in readable], False
+        for feed in self._feeds:
+            if not stop.made and (feed in woken or feed.due_s <= time.monotonic()):
+                self._emit(feed.step(woken=feed in woken))
+                changed |= self._note_condition(feed)
+        if time.monotonic() >= self._tick_due_s:
+            self._tick()
+        elif changed or self._bus.status_wanted:
+            self._send_status()
+        self._notifier.feed_watchdog()
+
+    def _emit(self, events: list[Event]) -> None:
+        for event in events:
+            self._announce_crash()
+            if self._journal:
+                self._journal.write(event)
+            self._bus.publish(event)
+
+    def _announce_crash(self) -> None:
+        while self._crash_ends:
+            end = self._crash_ends.pop(0)
+            log.warning("closed a freeze that a crash left open", episode=end.episode)
+            self._bus.publish(end)
+
+    def _note_condition(self, feed: Feed) -> bool:
+        """Pass on a change in a source's state or in which models are on, if there is one."""
+        state, models = feed.channel.state, feed.channel.sensor.model_states
+        condition = state, [why is None for why in models.values()]
+        if self._conditions.get(feed.name) == condition:
+            return False
+        self._conditions[feed.name] = condition
+        if self._journal:
+            since = feed.last_packet_time() if state == "no_signal" else None
+            self._journal.note_source(feed.name, feed.status(), since)
+        report = log.info if state in ("waiting", "ok", "ended") else log.warning
+        off = {"off": {name: why for name, why in models.items() if why}}
+        report("source", name=feed.name, state=state, **(off if state == "too_slow" else {}))
+        summary = ", ".join(f"{it.name}: {it.channel.state}" for it in self._feeds)
+        self._notifier.send(f"STATUS={' '.join(summary.split())}")
+        return True
+
+    def _tick(self) -> None:
+        now_s = time.monotonic()
+        self._tick_due_s = now_s + STATUS_INTERVAL_S
+        if now_s - self._began_s >= _RECONNECT_S:
+            self._announce_crash()
+        sources = self._send_status()
+        if self._journal:
+            self._journal.tick(sources)
+        for name, status in sources.items():
+            dropped, logged_s = self._losses.get(name, (0, -_COMPLAIN_EVERY_S))
+            if status.dropped > dropped and now_s - logged_s >= _COMPLAIN_EVERY_S:
+                self._losses[name] = status.dropped, now_s
+                log.warning(
+                    "records lost", name=name, total=status.dropped, overruns=status.overruns
+                )
+
+    def _send_status(self, *, stopping: bool = False) -> dict[str, SourceStatus]:
+        sources = {feed.name: feed.status() for feed in self._feeds}
+        journal = self._journal.status() if self._journal else None
+        publish_status(self._bus, self._run, sources, journal=journal, stopping=stopping)
+        return sources
