@@ -19,3 +19,9 @@ config = click.option(
 connect = click.option(
     "--connect", metavar="ENDPOINT", help="The daemon's endpoint, if it is not the default one."
 )
+source = click.option(
+    "--source",
+    metavar="S",
+    help="An address as for `run`, or a source's name.  [default: the running daemon's, else "
+    "the config's]",
+)

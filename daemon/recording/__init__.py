@@ -1,0 +1,1 @@
+"""Saving raw CSI: continuously, or as labelled examples."""

@@ -1,0 +1,139 @@
+"""Writes a source's records to `.dat` files, each with a sidecar that dates it."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import Final, NamedTuple, Self
+
+import click
+import numpy as np
+
+from ...drivers.clock import Packets
+from ...drivers.errors import CsidError
+from ...drivers.stream import PacketStream
+from ..sidecar import Anchor, Sidecar
+from ..stopping import StopRequest
+from ..tap import Chunk, Tap
+
+_TOLERANCE: Final = timedelta(seconds=0.02)  # under one frame of video
+_SAVE_EVERY_S: Final = 5.0
+_SILENCE_S: Final = 3.0
+
+
+class Limits(NamedTuple):
+    """When to start a new file, and when to stop."""
+
+    file_bytes: float
+    file_s: float
+    total_s: float = math.inf
+
+
+class Recording:
+    """One new file. It holds whole records only, even after the disk fills up."""
+
+    def __init__(self, path: Path, source: str) -> None:
+        self.path, self.size, self.duration_s = path, 0, 0.0
+        self._file = path.open("xb", buffering=0)
+        self._stream = PacketStream()  # times the bytes as a replay of this file will
+        self._sidecar = Sidecar(source=source)
+        self._saved_s, self._n_saved = -math.inf, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+        if self.size:
+            self._save_sidecar()
+        else:
+            self.path.unlink()
+
+    @property
+    def records(self) -> int:
+        """CSI records so far."""
+        return self._stream.counts.records
+
+    def write(self, chunk: Chunk) -> None:
+        """Append records."""
+        try:
+            left = memoryview(chunk.data)
+            while left:
+                left = left[self._file.write(left) :]
+        except OSError as error:
+            self._file.truncate(self.size)
+            raise CsidError(
+                f"cannot write {self.path}: {error.strerror}; what was recorded before is whole"
+            ) from error
+        self.size += len(chunk.data)
+        packets = self._stream.feed(chunk.data)
+        if len(packets.records):
+            self.duration_s = float(packets.time_s[-1])
+            if chunk.time:
+                self._date(packets, chunk.time)
+
+    def _date(self, packets: Packets, last_time: datetime) -> None:
+        expected = self._sidecar.to_utc(self.duration_s)
+        if expected is None or abs(expected - last_time) > _TOLERANCE:
+            since_s = float(packets.time_s[np.flatnonzero(packets.breaks).max(initial=0)])
+            since = last_time - timedelta(seconds=self.duration_s - since_s)
+            self._sidecar.anchors.append(Anchor(stream_s=since_s, time=since))
+        if time.monotonic() - self._saved_s >= _SAVE_EVERY_S:
+            self._save_sidecar()
+
+    def _save_sidecar(self) -> None:
+        if len(self._sidecar.anchors) > self._n_saved:
+            self._sidecar.save_beside(self.path)
+            self._saved_s, self._n_saved = time.monotonic(), len(self._sidecar.anchors)
+
+
+def record(tap: Tap, folder: Path, limits: Limits) -> None:
+    """Record until the source ends, time is up or a signal comes. Prints each file's path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    numbers, n_records = count(1), 0
+    with StopRequest() as stop:
+        chunks = _chunks(tap, stop, limits.total_s)
+        for first in chunks:
+            with _create(folder, tap.name, numbers) as recording:
+                click.echo(recording.path)
+                chunk: Chunk | None = first
+                while chunk:
+                    recording.write(chunk)
+                    full = (
+                        recording.size >= limits.file_bytes or recording.duration_s >= limits.file_s
+                    )
+                    chunk = None if full else next(chunks, None)
+            n_records += recording.records
+    if not n_records:
+        raise CsidError(f"no CSI came from {tap.name}: `csid doctor` can tell why")
+    click.echo(f"recorded {n_records} CSI records; {tap.rejected} were damaged", err=True)
+    if tap.missed:
+        raise CsidError(
+            f"{tap.missed} blocks are missing: the disk did not keep up with the daemon"
+        )
+
+
+def _create(folder: Path, source: str, numbers: Iterator[int]) -> Recording:
+    while True:
+        path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{next(numbers):04}.dat"
+        if not Sidecar.path_for(path).exists():
+            with suppress(FileExistsError):
+                return Recording(path, source)
+
+
+def _chunks(tap: Tap, stop: StopRequest, total_s: float) -> Iterator[Chunk]:
+    """The chunks that hold something, with a word to the user when none do."""
+    heard_s = time.monotonic()
+    end_s, last = heard_s + total_s, False
+    while not (last or tap.ended):
+        last = stop.made or time.monotonic() >= end_s
+        chunk = tap.read()
+        if chunk.data:
+            heard_s = time.monotonic()
+            yield chunk
+        elif time.monotonic() - heard_s > _SILENCE_S:
+            heard_s = math.inf
+            click.echo(f"nothing is coming from {tap.name}; still waiting", err=True)

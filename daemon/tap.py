@@ -1,0 +1,141 @@
+"""Whole records for `record` and `doctor`, from a source of their own or from a running daemon."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Final, NamedTuple, TypeAlias
+
+from ..drivers.errors import CsidError
+from ..drivers.sources import Boundary
+from ..drivers.sources.arrival import ArrivalClock
+from ..drivers.sources.intake import Intake, relieving
+from ..drivers.stream import PacketStream
+from .bulk import RawMessage
+from .client import Subscription, subscribe
+from .config import Config
+from .endpoints import find_daemon
+from .errors import UsageError
+from .events import Status
+
+_GATHER_S: Final = 0.1
+_EAGER_BYTES: Final = 1 << 17  # a read of as much suggests that more is waiting
+
+
+class Chunk(NamedTuple):
+    """Whole records, byte for byte; perhaps none."""
+
+    data: bytes = b""
+    time: datetime | None = None  # of the last packet among them, if they are live
+
+
+class SourceTap:
+    """Reads a source directly."""
+
+    missed = 0  # nothing lies between it and the source
+
+    def __init__(self, name: str, intake: Intake) -> None:
+        self.name, self.ended, self.live = name, False, intake.source.live
+        self._intake, self._clock, self._stream = intake, ArrivalClock(), PacketStream()
+        self._whole: list[bytes] = []
+        self._stream.tap = self._whole.append
+        self._stream_s: float | None = None
+        self._size = 0
+
+    @property
+    def lag_s(self) -> float:
+        """How late packets arrive."""
+        return self._clock.lag_s if self.live else 0
+
+    @property
+    def rejected(self) -> int:
+        """Damaged records so far."""
+        return self._stream.counts.rejected
+
+    def read(self) -> Chunk:
+        """What comes within about a tenth of a second."""
+        if not self._intake.behind and self._size < _EAGER_BYTES:
+            time.sleep(_GATHER_S)
+        arrival = self._intake.take()
+        self._size, arrival_s = arrival.size, arrival.read_s if self.live else None
+        for piece in arrival.pieces:
+            if isinstance(piece, bytes):
+                packets = self._stream.feed(piece, arrival_s)
+            else:
+                packets, self.ended = self._stream.finish(arrival_s), piece is Boundary.ENDED
+            if self.live and len(packets.records):
+                self._clock.note(packets, arrival.after_s, arrival.read_s)
+                self._stream_s = float(packets.time_s[-1])
+        if self._intake.source.failure:
+            raise self._intake.source.failure
+        data = b"".join(self._whole)
+        self._whole.clear()
+        return Chunk(data, None if self._stream_s is None else self._clock.to_utc(self._stream_s))
+
+
+class DaemonTap:
+    """Reads one of a daemon's sources from its bulk endpoint, also across its restarts."""
+
+    ended, live = False, True
+
+    def __init__(self, name: str, subscription: Subscription) -> None:
+        self.name, self._subscription = name, subscription
+        self.lag_s, self.rejected = 0.0, 0
+
+    @property
+    def missed(self) -> int:
+        """Messages that the daemon dropped because this reader was too slow."""
+        return self._subscription.missed
+
+    def read(self) -> Chunk:
+        """What comes within about a tenth of a second."""
+        message = self._subscription.receive(_GATHER_S)
+        if isinstance(message, RawMessage) and message.source == self.name:
+            return Chunk(message.data, message.time)
+        if isinstance(message, Status) and (source := message.sources.get(self.name)):
+            self.lag_s, self.rejected = source.lag_s, source.rejected
+        return Chunk()
+
+
+Tap: TypeAlias = SourceTap | DaemonTap
+
+
+def choose_sources(
+    config: Config, source: str | None, endpoint: str | None
+) -> tuple[str | None, list[str]]:
+    """A daemon's endpoint and names of its sources, or None and names of the config's.
+
+    `source` is an address, or the name of a source of the daemon or of the config.
+    """
+    daemon = endpoint or find_daemon()
+    names = _source_names(daemon) if daemon else []
+    if daemon and (source is None or source in names):
+        return daemon, [source] if source else names
+    if endpoint:
+        raise UsageError(f"the daemon has no source {source!r}: choose from {', '.join(names)}")
+    return None, [source] if source else [it.name for it in config.sources]
+
+
+def address_of(config: Config, name: str) -> str:
+    """The address of a source that the config names; anything else is an address itself."""
+    named = [it for it in config.sources if it.name == name]
+    return (named or Config.load(None, sources=name).sources)[0].address
+
+
+@contextmanager
+def open_tap(config: Config, daemon: str | None, name: str) -> Iterator[Tap]:
+    """Open one of the sources that `choose_sources` gave."""
+    if daemon:
+        with subscribe("raw", "status", endpoint=daemon) as subscription:
+            yield DaemonTap(name, subscription)
+    else:
+        with config.open(address_of(config, name)) as source, relieving([intake := Intake(source)]):
+            yield SourceTap(name, intake)
+
+
+def _source_names(endpoint: str) -> list[str]:
+    with subscribe("status", endpoint=endpoint) as subscription:
+        status = next(subscription)
+    if not isinstance(status, Status):
+        raise CsidError(f"no daemon answers on {endpoint}: start it, or check the endpoint")
+    return list(status.sources)
