@@ -7,6 +7,7 @@ from .bundle import Bundle
 from .card import Task
 from .detection import Detection, Interruption
 from .frontend import Frames
+from .gait.detector import GaitDetector
 
 
 class Detector(Protocol):
@@ -26,4 +27,4 @@ class Detector(Protocol):
         """The signal stopped at `last_s`: decide what is pending, and start afresh."""
 
 
-DETECTORS: Final[dict[Task, Callable[[Bundle], Detector]]] = {}
+DETECTORS: Final[dict[Task, Callable[[Bundle], Detector]]] = {"gait": GaitDetector}

@@ -144,6 +144,8 @@ def play(name: str, n_samples: int, rng: np.random.Generator) -> Floats:
     waits_s, poses = zip(*_KEYS[name], strict=True)
     keys = np.array([as_joints(pose) for pose in (SEATED if name == "stand_up" else {}, *poses)])
     keys[1:-1] *= rng.uniform(0.85, 1.1) + rng.normal(0, 0.02, keys[1:-1].shape)
+    if name in _POSTURE_CHANGES:  # the hands find the chair, the knees or the lap
+        keys[1:-1, HANDS] += rng.normal(0, 0.1, keys[1:-1, HANDS].shape)
     # The trunk answers the arms.
     keys[1:-1, NECK, : LEFT + 1] -= 0.02 * keys[1:-1, HANDS, : LEFT + 1].sum(axis=1)
     return through(keys, np.array(waits_s) * rng.uniform(0.85, 1.15, len(waits_s)), n_samples)

@@ -90,9 +90,9 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
 
     while sum(step.duration_s for step in steps) < duration_s:
         if rng.random() < 0.4:
-            add("sit_down", 0.6, 1.4)
+            add("sit_down", 0.7, 1.8)
             on_the_spot(["drink", "clap", "high_wave"])
-            add("stand_up", 0.6, 1.4)
+            add("stand_up", 0.7, 1.8)
             add("still", 0.1, 1.5)
         pace = "slow_walk" if rng.random() < 0.6 else "fast_walk"
         add(pace, 0.4, 1.6)

@@ -1,0 +1,1 @@
+"""Gait: the picture that the networks read, and the logic that makes activities and freezes."""

@@ -1,0 +1,118 @@
+"""Scores the detections of a gait model against labels. docs/gait.md defines each figure."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Final
+
+from ...drivers.simulator.body import Span
+from ..detection import Detection
+from ..labels import Recording
+from .activities import activity_of
+
+MOVEMENTS: Final = ("slow_walk", "fast_walk", "sit_stand")
+_AFTER_STOP_S: Final = 1.0  # a freeze that begins this long after a stop is still the stop's doing
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a model found in one recording, and what was there."""
+
+    person: str
+    spans: Sequence[Span]  # a clip is one span
+    detections: Sequence[Detection]
+    duration_s: float
+
+    def marked(self, activity: str) -> list[Span]:
+        """The labelled spans of one activity, cut to the recording."""
+        return [
+            span._replace(end_s=min(span.end_s, self.duration_s))
+            for span in self.spans
+            if activity_of(span.label) == activity and span.start_s < self.duration_s
+        ]
+
+    def freezes(self) -> list[tuple[Span, float]]:
+        """The detected freezes, each with the time at which its start was announced."""
+        starts = [d.decided_s for d in self.detections if d.topic == "fog.start"]
+        ends = [d for d in self.detections if d.topic == "fog.end"]
+        return [
+            (Span("fog", end.start_s, end.end_s or self.duration_s), announced_s)
+            for end, announced_s in zip(ends, starts, strict=True)
+        ]
+
+    def false_starts(self) -> int:
+        """Detected freezes that touch no marked one."""
+        return sum(not _overlap_s([found], self.marked("fog")) for found, _ in self.freezes())
+
+    def activity_seconds(self, start_s: float, end_s: float) -> Counter[str]:
+        """How long each activity was reported within a span."""
+        changes = [d for d in self.detections if d.topic == "activity"]
+        ends_s = [*(change.start_s for change in changes[1:]), self.duration_s]
+        seconds: defaultdict[str, float] = defaultdict(float)
+        for change, until_s in zip(changes, ends_s, strict=False):
+            seconds[change.label] += max(min(until_s, end_s) - max(change.start_s, start_s), 0)
+        return +Counter(seconds)
+
+    def verdict(self, start_s: float, end_s: float, among: Sequence[str]) -> str:
+        """Which of some activities was reported longest within a span; `still` if none was."""
+        longest_first = self.activity_seconds(start_s, end_s).most_common()
+        return next((label for label, _ in longest_first if label in among), "still")
+
+
+def spans_of(recording: Recording) -> list[Span]:
+    """A recording's marks as spans; the label of a clip runs from its start for ever."""
+    return [
+        Span(label, start_s or 0.0, math.inf if end_s is None else end_s)
+        for label, start_s, end_s in recording.marks
+    ]
+
+
+def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """The figures for freezing. One that the labels leave undefined is left out."""
+    seconds: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    delays_s: list[float] = []
+    recalled: list[bool] = []
+    stops: list[bool] = []
+    for outcome in outcomes:
+        marked, freezes = outcome.marked("fog"), outcome.freezes()
+        found = [span for span, _ in freezes]
+        hit_s = _overlap_s(marked, found)
+        seconds[outcome.person].update(
+            {"all": outcome.duration_s, "marked": _length_s(marked)}
+            | {"found": _length_s(found), "hit": hit_s}
+        )
+        for span in marked:
+            announced_s = [at_s for freeze, at_s in freezes if _overlap_s([freeze], [span])]
+            recalled.append(bool(announced_s))
+            # A freeze that was open before the onset was not detected with any delay.
+            delays_s += [at_s - span.start_s for at_s in announced_s[:1] if at_s >= span.start_s]
+        for stop in outcome.marked("stop"):
+            after = stop._replace(end_s=stop.end_s + _AFTER_STOP_S)
+            stops.append(bool(_overlap_s([after], found)) and not _overlap_s([after], marked))
+
+    people = list(seconds.values())
+    frozen = [s for s in people if s["marked"]]
+    free = [s for s in people if s["all"] - s["marked"] > 0.1]
+    series: dict[str, Sequence[float]] = {
+        "sensitivity": [s["hit"] / s["marked"] for s in frozen],
+        "specificity": [1 - (s["found"] - s["hit"]) / (s["all"] - s["marked"]) for s in free],
+        "episode_recall": recalled,
+        "time_frozen_error": [abs(s["found"] - s["marked"]) / s["all"] for s in people if s["all"]],
+        "stops_called_freeze": stops,
+    }
+    scores = {name: fmean(values) for name, values in series.items() if values}
+    return scores | ({"median_delay_s": median(delays_s)} if delays_s else {})
+
+
+def _length_s(spans: Iterable[Span]) -> float:
+    return sum(span.end_s - span.start_s for span in spans)
+
+
+def _overlap_s(some: Iterable[Span], others: Sequence[Span]) -> float:
+    return sum(
+        max(min(one.end_s, other.end_s) - max(one.start_s, other.start_s), 0)
+        for one in some
+        for other in others
+    )
