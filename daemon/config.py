@@ -57,6 +57,16 @@ _Path = Annotated[Path, AfterValidator(_located)]
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_for_blank(cls, given: object) -> object:
+        """A key with nothing after it, as when its list is commented out, keeps its default."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            key: it for key, it in given.items() if it is not None or key not in cls.model_fields
+        }
+
 
 class SourceConfig(_Section):
     """One source. Written as a bare address, it is named after that."""
@@ -68,8 +78,8 @@ class SourceConfig(_Section):
     @classmethod
     def _name_after_address(cls, given: object) -> object:
         given = {"address": given} if isinstance(given, str) else given
-        if isinstance(given, dict) and "name" not in given:
-            address = given.get("address", "unnamed")
+        if isinstance(given, dict) and given.get("name") is None:
+            address = given.get("address") or "unnamed"
             return given | {"name": "stdin" if address == "-" else address}
         return given
 

@@ -24,7 +24,7 @@ def read_yaml(path: Path, model: type[_Model]) -> _Model:
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 10} KiB for a config")
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, _ShallowLoader)
         data = reader.convert(root, ()) if root else None
         return model.model_validate({} if data is None else data, context=path.absolute().parent)
     except OSError as error:
@@ -47,6 +47,15 @@ def cause(problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     quotable = isinstance(problem["input"], str) and problem["type"] != "value_error"
     return f"{message}, not {problem['input']!r}" if quotable else message
+
+
+class _ShallowLoader(yaml.SafeLoader):
+    """PyYAML takes seconds to give up on a file of opening brackets."""
+
+    def fetch_flow_collection_start(self, TokenClass: type) -> None:  # noqa: N803
+        if self.flow_level > _MAX_DEPTH:
+            raise yaml.MarkedYAMLError(problem="nested too deeply", problem_mark=self.get_mark())
+        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
 
 
 class _Reader:
@@ -73,9 +82,7 @@ class _Reader:
             if (*place, key.value) in self._marks:
                 raise self.mistake(key.start_mark, f"{key.value} is given twice: keep one")
             self._marks[*place, key.value] = key.start_mark
-            # A key with nothing after it, as when its list is commented out, keeps its default.
-            if (converted := self.convert(value, (*place, key.value))) is not None:
-                mapping[key.value] = converted
+            mapping[key.value] = self.convert(value, (*place, key.value))
         return mapping
 
     def explain(self, problem: ErrorDetails, model: type[BaseModel]) -> UsageError:

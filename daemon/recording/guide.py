@@ -10,8 +10,8 @@ from ...drivers.clock import Packets
 from ...drivers.errors import CsidError
 from ...drivers.records import to_bytes
 from ...drivers.stream import PacketStream
+from ...models.frontend.stream import MAX_GAP_S
 from ...models.sensor import Sensor
-from ..channel import SIGNAL_LOST_AFTER_S
 from ..player import in_steps
 from ..tap import Tap
 from .examples import OTHER, STILL, Examples, Take
@@ -92,7 +92,7 @@ class Guide:
         while self._now_s < end_s:
             packets = next(self._steps)
             waited_s = packets.time_s[0] - self._now_s
-            self._broken |= bool(packets.breaks.any() or waited_s > SIGNAL_LOST_AFTER_S)
+            self._broken |= bool(packets.breaks.any() or waited_s > MAX_GAP_S)
             self._now_s = float(packets.time_s[-1])
             self._sensor.push(packets)
             self._clip.append(to_bytes(packets.records))

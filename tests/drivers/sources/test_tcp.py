@@ -1,0 +1,65 @@
+import socket
+
+import pytest
+from live_support import PATIENCE_S, eventually, free_port
+
+from csid.drivers.sources import Boundary, open_source, tcp
+from csid.drivers.sources.intake import Intake, relieving
+from support import still_bytes
+
+FIRST, SECOND = still_bytes(0.1), still_bytes(0.1, seed=1)
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def source(port):
+    with open_source(f"tcp://:{port}") as opened:
+        yield opened
+
+
+def connect(port, data):
+    link = socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+    link.sendall(data)
+    return link
+
+
+def read(source, n_pieces):
+    pieces = []
+    eventually(lambda: pieces.extend(source.read()) or len(pieces) >= n_pieces)
+    return pieces
+
+
+def test_a_new_sender_takes_over_from_one_that_went_silent_without_closing(source, port):
+    with connect(port, FIRST), connect(port, SECOND):
+        assert read(source, 3) == [FIRST, Boundary.DISCONNECTED, SECOND]
+
+
+def test_a_second_sender_is_refused_while_the_first_is_sending(source, port, monkeypatch):
+    monkeypatch.setattr(tcp, "TAKEOVER_AFTER_S", PATIENCE_S)
+    monkeypatch.setattr(tcp, "_REFUSE_AFTER_S", 0)
+    with connect(port, FIRST), connect(port, SECOND) as second:
+        assert read(source, 1) + source.read() == [FIRST]
+        assert second.recv(1) == b""
+
+
+def test_a_connection_that_sends_only_garbage_is_closed(source, port):
+    with connect(port, bytes(tcp.MAX_GARBAGE)) as link:
+        eventually(lambda: source.read() == [] and len(source.descriptors()) == 1)
+
+        assert link.recv(1) == b""
+
+
+def test_a_busy_reader_does_not_stall_the_sender(source, port):
+    data, intake, taken = FIRST * 1000, Intake(source), bytearray()
+    with relieving([intake]), socket.socket() as link:
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+        link.settimeout(PATIENCE_S)
+        link.connect(("127.0.0.1", port))
+        link.sendall(data)  # more than the kernel holds, while nobody calls `take`
+        eventually(lambda: taken.extend(b"".join(intake.take().pieces)) or len(taken) == len(data))
+
+    assert taken == data
