@@ -1,0 +1,1 @@
+"""What csid saw, after the fact: the report, its spreadsheet, and the plot of a recording."""
