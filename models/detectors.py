@@ -8,6 +8,7 @@ from .card import Task
 from .detection import Detection, Interruption
 from .frontend import Frames
 from .gait.detector import GaitDetector
+from .gesture.detector import GestureDetector
 
 
 class Detector(Protocol):
@@ -27,4 +28,7 @@ class Detector(Protocol):
         """The signal stopped at `last_s`: decide what is pending, and start afresh."""
 
 
-DETECTORS: Final[dict[Task, Callable[[Bundle], Detector]]] = {"gait": GaitDetector}
+DETECTORS: Final[dict[Task, Callable[[Bundle], Detector]]] = {
+    "gait": GaitDetector,
+    "gesture": GestureDetector,
+}

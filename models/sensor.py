@@ -16,7 +16,7 @@ from .frontend.frames import SLOT_RATE_HZ
 from .picture import Picture
 
 # Shares of a model's lowest rate. Real links lose packets, and the two differ so as not to flap.
-_OFF_BELOW: Final = 0.6
+OFF_BELOW: Final = 0.6
 _ON_FROM: Final = 0.8
 _RATE_SPAN_S: Final = 2.0
 _FOREIGN_FRAMES: Final = 40
@@ -36,7 +36,7 @@ class _Model:
         start = 0
         for decision, rate_hz in enumerate(frames.rate_hz[::FRAMES_PER_DECISION].tolist()):
             at, on = decision * FRAMES_PER_DECISION, self.too_slow_hz is None
-            if rate_hz >= needed_hz * (_OFF_BELOW if on else _ON_FROM):
+            if rate_hz >= needed_hz * (OFF_BELOW if on else _ON_FROM):
                 self.too_slow_hz = None
                 continue
             if on:
@@ -56,6 +56,7 @@ class Sensor:
         self.activity: str | None = None  # None while unknown: no signal, or no gait model on
         self.moving = False
         self.on_picture: Callable[[Picture], None] | None = None
+        self.on_frames: Callable[[Frames], None] | None = None
         self._front_end = FrontEnd()
         self._models = [_Model(bundle) for bundle in bundles]
         self._arrivals: deque[tuple[float, int]] = deque()  # stream time, packets until then
@@ -133,6 +134,8 @@ class Sensor:
             self.activity = None
         self.moving = bool(frames.moving[-1])
         self._foreign.extend(frames.foreign.tolist())
+        if self.on_frames:
+            self.on_frames(frames)
         if self.on_picture:
             self.on_picture(self._picture(frames))
         return found

@@ -5,12 +5,14 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...drivers.records import N_ANTENNAS
 from .frames import DOPPLER_HZ, SLOTS_PER_WINDOW, WINDOW_S
 from .links import FIRST, N_SMOOTH, SECOND, energy
 
 MIN_SAMPLES: Final = 3
 _BASE_RATE_HZ: Final = 20
 _MIN_NOISE: Final = 1e-6  # below what 8-bit values can hold
+_MIN_BALANCE: Final = 3e-5
 _STEP_RATIO: Final = 4.0
 _MIN_STEP: Final = 0.004
 _APART: Final = np.float32(9.0)  # further than any two samples of one mode
@@ -27,6 +29,7 @@ class Measurement(NamedTuple):
 
     doppler_db: NDArray[np.float32]
     depth_db: NDArray[np.float32]
+    balance_db: NDArray[np.float32]
     foreign: NDArray[np.float32]
     shape: NDArray[np.complex64]
     noise: NDArray[np.float32]
@@ -49,48 +52,60 @@ def measure(
     kept = _main_sender(likeness, mode, taper)
     taper *= kept
     middle = taper.argmax(axis=1)
+    n_kept = kept.sum(axis=1, dtype=np.float32)
+    length = likeness[windows, :, middle]
+    usable = (length[windows, :, middle] > 0) & (n_kept >= MIN_SAMPLES)[:, None]  # [window, link]
 
     # Turning each sample onto the middle one removes quarter turns and every other phase jump.
-    length = likeness[windows, :, middle]
-    links = links * (overlap[windows, :, middle] / np.maximum(length, 1e-9))[..., None]
-    present = (length > 0) & kept[:, None]
-    usable = present.sum(axis=2) >= MIN_SAMPLES  # [window, link]
-    weight = taper[:, None] * (present & usable[..., None])
-    mean = (weight / np.maximum(weight.sum(axis=2, keepdims=True), 1e-9))[:, :, None] @ links
-    moving = (links - mean) * weight[..., None]
+    # The shares get back the part of the turn that is no multiple of a quarter.
+    turn = overlap[windows, :, middle] / np.maximum(length, 1e-9)
+    twice = turn * turn
+    share_turn = turn * (1 - 0.25j * (twice * twice).imag)
+    values = np.empty((*links.shape[:3], 3 * N_SMOOTH), np.complex64)  # smooth, rough, shares
+    np.multiply(links, turn[..., None], out=values[..., : 2 * N_SMOOTH])
+    shares = samples["shares"][slots].transpose(0, 2, 1, 3)
+    np.multiply(shares, share_turn[..., None], out=values[..., 2 * N_SMOOTH :])
+    mean = (taper / np.maximum(taper.sum(axis=1, keepdims=True), 1e-9))[:, None, None] @ values
+    values -= mean
 
-    gain = np.maximum((weight * weight).sum(axis=2), 1e-9)
-    noise = np.maximum(energy(moving[..., N_SMOOTH:]).sum(axis=2) / gain, _MIN_NOISE)
     # A transform at the true packet times needs no interpolation, which would lose fast motion.
+    weight = taper / np.sqrt(np.maximum((taper * taper).sum(axis=1, keepdims=True), 1e-9))
     angle = _TURNS * -age_s[:, None]
     kernel = np.empty(angle.shape, np.complex64)
-    kernel.real, kernel.imag = np.cos(angle), np.sin(angle)
-    power = energy(kernel[:, None] @ moving[..., :N_SMOOTH]) / gain[..., None]
+    kernel.real, kernel.imag = np.cos(angle) * weight[:, None], np.sin(angle) * weight[:, None]
+    spectrum = kernel[:, None] @ values
+    power = np.stack([energy(spectrum[..., :N_SMOOTH]), energy(spectrum[..., -N_SMOOTH:])])
+    rough = energy(values[..., N_SMOOTH:-N_SMOOTH]) * (weight * weight)[:, None]
+    noise = np.maximum(rough.sum(axis=2), _MIN_NOISE)
 
     # In a product the weaker antenna shows the echo more, so it sets the sign of the shift.
     antenna_power = (taper[:, None] @ samples["antenna_power"][slots])[:, 0]
-    sense = np.where(antenna_power[:, FIRST] > antenna_power[:, SECOND], *np.float32([-1, 1]))
-    power = np.where(sense[..., None] < 0, power[..., ::-1], power)
-
-    n_kept = kept.sum(axis=1, dtype=np.float32)
+    backwards = antenna_power[:, FIRST] > antenna_power[:, SECOND]
+    power = np.where(backwards[..., None], power[..., ::-1], power)
     rate_hz = np.maximum(n_kept / WINDOW_S, _BASE_RATE_HZ)[:, None]
     below_nyquist = np.minimum(np.maximum((rate_hz / 2 - np.abs(_WIDE_HZ)) / 2 + 0.5, 0), 1)
-    n_usable = np.maximum(usable.sum(axis=1, dtype=np.float32), 1)[:, None]
-    share = below_nyquist * (_BASE_RATE_HZ / rate_hz) / n_usable
-    ratio = (((power / noise[..., None]).sum(axis=1) * share)[:, None] @ _FOLD)[:, 0]
-    depth = (power.sum(axis=1) * share).sum(axis=1) / len(DOPPLER_HZ)
+    power *= (below_nyquist * (_BASE_RATE_HZ / rate_hz))[:, None] * usable[..., None]
+    link_power, share_power = power @ _FOLD  # each [window, link, bin]
+    link_power /= np.maximum(usable.sum(axis=1, dtype=np.float32), 1)[:, None, None]
 
-    shape = mean[:, :, 0, :N_SMOOTH]
-    amplitude = samples["subcarrier_power"][slots[windows, middle]] + 0.25
+    shape = mean[:, :, 0, :N_SMOOTH] * usable[..., None]
+    amplitude = samples["subcarrier_power"][slots[windows, middle]] + 1e-3
+    balance = share_power.reshape(len(slots), 2, N_ANTENNAS, -1).sum(axis=2)
     return Measurement(
-        doppler_db=10 * np.log10(np.maximum(ratio, 0.25)),
-        depth_db=10 * np.log10(np.maximum(depth, _MIN_NOISE)),
+        doppler_db=_decibels((link_power / noise[..., None]).sum(axis=1), 0.25),
+        depth_db=_decibels(link_power.sum(axis=(1, 2)) / len(DOPPLER_HZ), _MIN_NOISE),
+        balance_db=_decibels(balance, _MIN_BALANCE),
         foreign=1 - n_kept / np.maximum((mode > 0).sum(axis=1, dtype=np.float32), 1),
         shape=shape * (np.maximum(energy(shape), 1e-12) ** -0.5)[..., None],
         noise=noise,
-        sense=sense,
-        amplitude_db=10 * np.log10(amplitude / amplitude.mean(axis=1, keepdims=True)),
+        sense=1 - 2 * backwards.astype(np.float32),
+        amplitude_db=_decibels(amplitude / amplitude.mean(axis=1, keepdims=True), 1e-6),
     )
+
+
+def _decibels(power: NDArray[np.float32], least: float) -> NDArray[np.float32]:
+    level: NDArray[np.float32] = 10 * np.log10(np.maximum(power, least))
+    return level
 
 
 def _main_sender(
@@ -98,13 +113,14 @@ def _main_sender(
 ) -> NDArray[np.bool_]:
     """The samples of each window that belong together, [window, slot].
 
-    Motion changes a channel step by step. A second transmitter, another number of streams or a
-    damaged packet leaps instead. So samples are chained by ordinary steps, and the chain with the
+    Motion changes a channel step by step. A second transmitter, other streams or antennas, or a
+    damaged packet leap instead. So samples are chained by ordinary steps, and the chain with the
     most weight is kept.
     """
-    n_shared = (likeness > 0).sum(axis=1, dtype=np.float32)
-    distance = 1 - likeness.sum(axis=1) / np.maximum(n_shared, 1)
-    comparable = (mode[:, :, None] == mode[:, None]) & (n_shared > 0)
+    total = likeness.sum(axis=1)
+    n_links = total.diagonal(axis1=1, axis2=2)[..., None]
+    distance = 1 - total / np.maximum(n_links, 0.5)
+    comparable = (mode[:, :, None] == mode[:, None]) & (n_links > 0)
     distance = np.where(comparable, distance, _APART)
     nearest = (distance + _SELF).min(axis=2)
     nearest[nearest > 1] = 0

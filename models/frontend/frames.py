@@ -33,6 +33,9 @@ class Frames:
     motion_db: NDArray[np.float32]  # [frame], all bins above the floor
     moving: NDArray[np.bool_]  # [frame], the motion gate
     depth_db: NDArray[np.float32]  # [frame], moving power against static power
+    # Motion in how the antennas share the signal: [frame, power or product, bin]. It is absolute,
+    # has the receiver's noise in it, and is blank with one antenna.
+    balance_db: NDArray[np.float32]
     foreign: NDArray[np.float32]  # [frame], share of packets set aside as another sender's
     # The static channel names the room. Models may use its changes, never the values below.
     shape: NDArray[np.complex64]  # [frame, link, component], unit norm or 0; arbitrary phase

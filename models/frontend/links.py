@@ -7,6 +7,9 @@ norm cancels gain steps. What is left of a quarter turn is one phase a link, whi
 Echoes in a room are short, so all that moves in a link is smooth over the subcarriers, while
 receiver noise is not. Each link is therefore split into its smoothest and its roughest components:
 the rough ones measure the noise in every packet, also in the midst of motion.
+
+In a small room much of the motion only shifts power and phase between the antennas, which unit norm
+hides. So each product is kept a second time, as a share of its subcarrier's power.
 """
 
 from typing import Final
@@ -22,6 +25,7 @@ from ...drivers.records import (
     SUBCARRIERS_HT20,
     SUBCARRIERS_HT40,
     Records,
+    live_antennas,
 )
 
 FIRST: Final = np.array([0, 1, 2, 0, 0, 1])  # the antennas of each link
@@ -33,6 +37,7 @@ SAMPLE: Final = np.dtype(
         ("time_s", np.float64),
         ("mode", np.int64),  # packets of unlike modes see unlike channels; 0 is an empty slot
         ("links", np.complex64, (N_LINKS, 2 * N_SMOOTH)),  # 0 for a missing antenna
+        ("shares", np.complex64, (N_LINKS, N_SMOOTH)),
         ("antenna_power", np.float32, N_ANTENNAS),
         ("subcarrier_power", np.float32, N_SUBCARRIERS),
     ],
@@ -45,7 +50,9 @@ def _basis(subcarriers: NDArray[np.int_]) -> NDArray[np.complex64]:
     position = subcarriers / np.ptp(subcarriers)
     _, vectors = np.linalg.eigh(np.sinc((N_SMOOTH + 4) * (position[:, None] - position)))
     # Within each group the eigenvalues all but tie, so the group's projector fixes the axes.
-    axes = np.cos(np.pi * np.outer(np.arange(N_SUBCARRIERS) + 0.5, np.arange(30)) / N_SUBCARRIERS)
+    axes = np.cos(
+        np.pi * np.outer(np.arange(N_SUBCARRIERS) + 0.5, np.arange(N_SUBCARRIERS)) / N_SUBCARRIERS
+    )
     smooth, rough = vectors[:, -N_SMOOTH:], vectors[:, :N_SMOOTH]
     groups = [smooth @ smooth.T @ axes[:, :N_SMOOTH], rough @ rough.T @ axes[:, -N_SMOOTH:]]
     return np.hstack([np.linalg.qr(group)[0] for group in groups]).astype(np.complex64)
@@ -60,17 +67,21 @@ def to_samples(records: Records, time_s: NDArray[np.float64]) -> NDArray[np.void
     csi = decode(records)[..., 0].transpose(0, 2, 1).astype(np.complex64, order="C")
     products = csi[:, FIRST] * csi[:, SECOND].conj()  # [packet, link, subcarrier]
     wide = records["rate"] & HT40_FLAG != 0
-    links = products @ _BASIS_HT20
-    if wide.any():
-        links[wide] = products[wide] @ _BASIS_HT40
     power = products[:, :N_ANTENNAS].real
+    total = power.sum(axis=1) + 0.25  # [packet, subcarrier]; exact zeros do occur
+    both = np.concatenate([products, products * (1 / total[:, None])], axis=1)
+    components = both @ _BASIS_HT20
+    if wide.any():
+        components[wide] = both[wide] @ _BASIS_HT40
+    links = components[:, :N_LINKS]
 
     samples = np.empty(len(records), SAMPLE)
     samples["time_s"] = time_s
-    samples["mode"] = records["n_tx"] + 4 * wide
+    samples["mode"] = records["n_tx"] + 4 * wide + 8 * live_antennas(records)
     samples["links"] = links * (np.maximum(energy(links), 1e-6) ** -0.5)[..., None]
+    samples["shares"] = components[:, N_LINKS:, :N_SMOOTH]
     samples["antenna_power"] = power.sum(axis=2)
-    samples["subcarrier_power"] = power.sum(axis=1)
+    samples["subcarrier_power"] = total
     return samples
 
 

@@ -1,0 +1,125 @@
+"""Makes one event of each gesture.
+
+For every frame the network tells which gesture it has seen, and whether that gesture is complete.
+Learning the second is what carries a gesture across a pause without delaying every event by one.
+"""
+
+from collections import deque
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bundle import Bundle
+from ..detection import Detection, Interruption
+from ..frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
+from .action import action_times, find_action
+from .features import N_FEATURES, GestureFeatures, level_db
+
+WAKE_DB: Final = 7.0
+_LEAD_DECISIONS: Final = 4  # the network also reads the second before what woke it
+_REST_AFTER: Final = 14  # quiet decisions; longer than a pause within a gesture
+_MIN_LOUD: Final = 3  # decisions with motion; fewer are a glitch
+_MEMORY_DECISIONS: Final = round(7 * FRAME_RATE_HZ) // FRAMES_PER_DECISION
+_MIN_SPACING_S: Final = 1.5
+
+
+class GestureDetector:
+    """The gesture model's state in one stream."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        self._card = bundle.card
+        self._blank = {
+            state.name: np.zeros(state.shape, np.float32)
+            for state in bundle.session.get_inputs()[1:]
+        }
+        self._features = GestureFeatures()
+        self._recent: deque[tuple[NDArray[np.float32], NDArray[np.float64], bool]] = deque(
+            maxlen=_MEMORY_DECISIONS
+        )
+        self._state: dict[str, NDArray[np.float32]] | None = None  # None while the model rests
+        self._latest = np.zeros(len(self._card.labels), np.float32)
+        self._complete = 0.0
+        self._quiet = 0
+        self._fired_s = -np.inf
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """How likely each gesture is to be what the model has just seen."""
+        if self._state is None:
+            return {}
+        return dict(zip(self._card.labels, self._latest.tolist(), strict=True))
+
+    def warm_up(self) -> None:
+        """Run the model once, and raise if it does not fit its card."""
+        self._step(np.zeros((FRAMES_PER_DECISION, N_FEATURES), np.float32))
+        if self._latest.shape != (len(self._card.labels),) or not np.isfinite(self._latest).all():
+            raise ValueError(f"it does not give {len(self._card.labels)} probabilities")
+        if missing := {"gesture", "complete"} - set(self._card.thresholds):
+            raise ValueError(f"the threshold {min(missing)!r} is missing")
+
+    def push(self, frames: Frames) -> list[Detection]:
+        """Take the next frames, and return the gestures that they complete."""
+        features = self._features.push(frames)
+        loud = (frames.moving | (level_db(features) > WAKE_DB)).tolist()
+        found = []
+        for at in range(0, len(frames), FRAMES_PER_DECISION):
+            now = slice(at, at + FRAMES_PER_DECISION)
+            self._advance(features[now], frames.time_s[now], loud=any(loud[now]))
+            if self._state is not None and self._complete >= self._card.thresholds["complete"]:
+                found += self._decide(float(frames.decided_s[at]))
+        return found
+
+    def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:  # noqa: ARG002
+        """Decide a gesture that the signal broke off in, whether or not it looks complete."""
+        pending = self._state is not None and self._quiet < _LEAD_DECISIONS
+        found = self._decide(decided_s) if pending else []
+        self._features, self._state = GestureFeatures(), None
+        self._recent.clear()
+        return found
+
+    def _advance(
+        self, features: NDArray[np.float32], time_s: NDArray[np.float64], *, loud: bool
+    ) -> None:
+        self._quiet = 0 if loud else self._quiet + 1
+        if self._quiet >= _REST_AFTER:
+            self._state = None
+        if self._state is None:
+            while len(self._recent) > _LEAD_DECISIONS:
+                self._recent.popleft()
+            if loud:
+                self._state = self._blank
+                for earlier, _, _ in self._recent:
+                    self._step(earlier)
+        self._recent.append((features, time_s, loud))
+        if self._state is not None:
+            self._step(features)
+
+    def _step(self, features: NDArray[np.float32]) -> None:
+        inputs = {"frames": features.reshape(-1, N_FEATURES), **(self._state or self._blank)}
+        self._latest, complete, *state = self._bundle.run(inputs)
+        self._complete = complete.item()
+        self._state = dict(zip(self._blank, state, strict=True))
+
+    def _decide(self, decided_s: float) -> list[Detection]:
+        best = int(self._latest.argmax())
+        confidence = float(self._latest[best])
+        if confidence < self._card.thresholds["gesture"]:
+            return []
+        features, time_s, loud = zip(*self._recent, strict=True)
+        if sum(loud) < _MIN_LOUD or decided_s < self._fired_s + _MIN_SPACING_S:
+            return []
+        action = find_action(np.concatenate(features), clip=False)
+        if action is None:
+            return []
+        start_s, end_s = action_times(np.concatenate(time_s), action)
+        self._state, self._fired_s = None, decided_s
+        self._recent.clear()
+        label = self._card.labels[best]
+        simulated = label in self._card.simulated_labels
+        return [
+            Detection(
+                "gesture", label, start_s, end_s, decided_s, confidence, self._card.name, simulated
+            )
+        ]

@@ -1,0 +1,71 @@
+"""Turns a gesture network into a model, and stores the weights that teaching starts from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+from zipfile import BadZipFile
+
+import numpy as np
+import torch
+
+from ....drivers.errors import CsidError
+from ...bundle import Bundle
+from ...card import ModelCard, Normalisation
+from ...frontend import FRAMES_PER_DECISION
+from ...gesture.features import N_FEATURES
+from ..export import check_onnx, to_onnx
+from .network import Streaming, WLstmA
+
+WEIGHTS_FILE: Final = "weights.npz"
+COMPLETE_THRESHOLD: Final = 0.5
+
+
+def export(
+    network: WLstmA,
+    classes: Sequence[str],
+    labels: Sequence[str],
+    temperature: float,
+    threshold: float,
+) -> tuple[ModelCard, bytes]:
+    """A bare card and the ONNX graph that publishes `labels`, checked against torch."""
+    streaming = Streaming(network, [classes.index(label) for label in labels], temperature)
+    state = streaming.blank_state()
+    frames = network.mean + network.deviation * torch.linspace(-1, 1, FRAMES_PER_DECISION)[:, None]
+    outputs = ["probabilities", "complete", *(f"next_{name}" for name in state)]
+    graph = to_onnx(streaming, {"frames": frames, **state}, outputs)
+    card = ModelCard(
+        name="gesture",
+        task="gesture",
+        labels=list(labels),
+        normalisation=Normalisation(
+            mean=network.mean.double().round(decimals=4).tolist(),
+            deviation=network.deviation.double().round(decimals=4).tolist(),
+        ),
+        thresholds={"gesture": threshold, "complete": COMPLETE_THRESHOLD},
+        trained_on=[],
+    )
+    with torch.no_grad():
+        later = dict(zip(state, streaming(frames, *state.values())[2:], strict=True))
+    check_onnx(Bundle(card, graph), streaming, {"frames": frames.flip(0), **later})
+    return card, graph
+
+
+def save_weights(folder: Path, network: WLstmA) -> None:
+    """Store a network in a model folder, as plain arrays."""
+    arrays = {name: value.numpy() for name, value in network.state_dict().items()}
+    np.savez_compressed(folder / WEIGHTS_FILE, **arrays)
+
+
+def load_weights(folder: Path) -> WLstmA:
+    """The network of a model folder."""
+    path = folder / WEIGHTS_FILE
+    try:
+        with np.load(path) as arrays:
+            network = WLstmA(N_FEATURES, len(arrays["head.bias"]))
+            network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})
+    except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or "it holds no gesture network"
+        raise CsidError(
+            f"cannot start from {path}: {cause}; name a gesture model, or use --from-scratch"
+        ) from error
+    return network.eval()
