@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...drivers.errors import CsidError
+from ..extras import needs_extra
 
 _PATH = click.Path(path_type=Path)
 
@@ -65,12 +65,10 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
-    try:
+    with needs_extra("train"):
         from ...models.training.export import check_destination, save_model
         from ...models.training.gait.corpus import describe, find_motion_files, gather
         from ...models.training.gait.trainer import Trainer
-    except ModuleNotFoundError as error:
-        raise CsidError(f"training needs {error.name}: pip install 'csid[train]'") from error
     from ...models.labels import fingerprint, read_recordings
 
     recordings, motion_files = read_recordings(folders), find_motion_files(motion)

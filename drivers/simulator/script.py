@@ -88,8 +88,11 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
                 add(str(rng.choice(choices)))
             add("still", 0.3, 1.5)
 
+    sits = rng.random() < 0.3
+    if rng.random() < 0.6:
+        on_the_spot(list(moves.MOVES))
     while sum(step.duration_s for step in steps) < duration_s:
-        if rng.random() < 0.4:
+        if sits:
             add("sit_down", 0.7, 1.8)
             on_the_spot(["drink", "clap", "high_wave"])
             add("stand_up", 0.7, 1.8)
@@ -103,7 +106,9 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
                 add("fog", 0.4, 2)
             add(pace, 0.3, 1.2)
         add("stop")
-        on_the_spot(list(moves.MOVES))
+        sits = rng.random() < 0.4
+        if not sits or rng.random() < 0.6:
+            on_the_spot(list(moves.MOVES))
     starts_s = np.cumsum([0, *(step.duration_s for step in steps)])
     return [
         Step(step.action, min(step.duration_s, duration_s - start_s))

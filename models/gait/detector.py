@@ -90,7 +90,7 @@ class GaitDetector:
         ]
 
     def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:
-        """The signal stopped at `last_s`: end an open freeze, and start afresh."""
-        found = self._stretch.episodes.end_freeze(reason, last_s, decided_s)
+        """The signal stopped at `last_s`: decide what is pending, and start afresh."""
+        found = self._stretch.episodes.finish(reason, last_s, decided_s)
         self._stretch = _Stretch(Episodes(self._bundle.card))
         return found

@@ -58,5 +58,5 @@ def _outcome(episodes: Episodes, example: Example, table: Values) -> Outcome:
         for probabilities, time_s in zip(table.tolist(), times_s, strict=True)
         for detection in episodes.step(probabilities, time_s, time_s)
     ]
-    found += episodes.end_freeze("stream_ended", times_s[-1], times_s[-1])
+    found += episodes.finish("stream_ended", times_s[-1], times_s[-1])
     return Outcome(example.person, example.spans, found, times_s[-1])

@@ -27,7 +27,7 @@ def found_in(*runs, sure=0.94):
         time_s = (number + 0.5) * DECISION_S
         found += episodes.step(probabilities, time_s, time_s + 0.25)
     end_s = len(labels) * DECISION_S
-    return found + episodes.end_freeze("stream_ended", end_s, end_s + 0.25)
+    return found + episodes.finish("stream_ended", end_s, end_s + 0.25)
 
 
 def on(topic, found):
@@ -66,6 +66,18 @@ def test_freeze_that_follows_no_walk_must_last_longer():
     assert not on("fog.start", found_in(("still", 5), ("fog", 3), ("still", 2)))
     assert not on("fog.start", found_in(("slow_walk", 4), ("still", 6), ("fog", 3), ("still", 2)))
     assert on("fog.start", found_in(("still", 5), ("fog", 6)))
+
+
+def test_sitting_down_is_reported_when_over_and_setting_off_is_no_rising():
+    sits = found_in(("still", 3), ("sit_stand", 2), ("still", 2), ("sit_stand", 2))
+    sets_off = found_in(("still", 3), ("sit_stand", 2), ("slow_walk", 3))
+
+    assert [(d.label, d.start_s) for d in sits[1:]] == [
+        ("sit_stand", 3),
+        ("still", 5),
+        ("sit_stand", 7),
+    ]
+    assert [(d.label, d.start_s) for d in sets_off] == [("still", 0), ("slow_walk", 3)]
 
 
 @given(st.lists(st.tuples(st.sampled_from(ACTIVITIES), st.sampled_from([0.25, 0.5, 2, 5]))))

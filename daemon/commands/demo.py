@@ -1,0 +1,86 @@
+"""`csid demo`: a simulated scene through the real models and the real bus."""
+
+import signal
+from collections import deque
+from tempfile import TemporaryDirectory
+from typing import Final
+
+import click
+
+from ...drivers.errors import CsidError
+from ...drivers.simulator.body import Span
+from ...drivers.simulator.recording import Link, simulate
+from ...models.bundle import load_bundles
+from ..bus import Bus
+from ..client import Subscription, subscribe
+from ..events import Event, Finding
+from ..player import Player
+from ..terminal import describe
+from . import options
+
+SCENE: Final = (
+    "still:3,two_hand_wave,still:4,slow_walk:5,stop,still:2.5,"
+    "slow_walk:4,fog:5,slow_walk:3,stop,still:3,sit_down:2.5,still:3"
+)
+SEED: Final = 8
+_LINK: Final = Link(rate_hz=100)
+_SCENE_WIDTH: Final = 25
+_DELIVERY_S: Final = 10.0
+
+
+@click.command("demo")
+@click.option(
+    "--speed",
+    default=2.0,
+    show_default=True,
+    type=click.FloatRange(0.1, 1000),
+    help="1 is real time.",
+)
+@click.option(
+    "--seed",
+    default=SEED,
+    type=click.IntRange(0),
+    help="Another person and room. The default is one that suits the models.",
+)
+@options.as_json
+def command(speed: float, seed: int, as_json: bool) -> None:
+    """Play a simulated scene, and show the events that come over the bus beside it."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so an open freeze gets its end
+    recording, spans = simulate(SCENE, _LINK, seed)
+    # A socket of its own: nothing that waits for real freezes can hear this one.
+    with (
+        TemporaryDirectory(prefix="csid-demo-") as folder,
+        Bus.for_replay(f"ipc://{folder}/events", lossless=False) as bus,
+        subscribe("gesture", "activity", "fog", endpoint=bus.endpoints[0]) as subscription,
+        Player(load_bundles(), origin="simulated", speed=speed, bus=bus) as player,
+    ):
+        bus.await_subscriber()
+        click.echo(
+            f"This is a SIMULATED person in a simulated room: {spans[-1].end_s:.0f} s of WiFi, "
+            f"played at {speed:g} times real time.\nThe models and the bus are the real ones. "
+            f"To listen in: csid listen --connect {bus.endpoints[0]}\n",
+            err=True,
+        )
+        coming = deque([] if as_json else spans)
+        if not as_json:
+            click.secho(f"{'The scene holds':<{_SCENE_WIDTH}}| csid finds", bold=True)
+            player.on_progress = lambda packets: _show_steps(coming, packets.time_s[-1])
+        for _ in player.play_bytes([recording], "demo"):
+            event = _delivered(subscription)
+            _show_steps(coming, event.decided_s)
+            click.echo(event.to_json() if as_json else f"{'':<{_SCENE_WIDTH}}|{describe(event)}")
+
+
+def _show_steps(coming: deque[Span], now_s: float) -> None:
+    """Print the steps of the scene that have begun by now."""
+    while coming and coming[0].start_s <= now_s:
+        label, start_s, _ = coming.popleft()
+        click.echo(f"{f'{start_s:5.1f} s  {label}':<{_SCENE_WIDTH}}|")
+
+
+def _delivered(subscription: Subscription) -> Event:
+    """The event that was just published, as a subscriber gets it."""
+    while message := subscription.receive(_DELIVERY_S):
+        if isinstance(message, Finding):
+            return message
+    raise CsidError(f"an event was published but did not arrive within {_DELIVERY_S:g} s")
