@@ -1,8 +1,11 @@
 import pytest
 
 from csid.drivers.simulator.body import Span
+from csid.drivers.simulator.recording import Link, simulate
+from csid.models.bundle import BUNDLED, load_bundle
 from csid.models.detection import Detection
-from csid.models.gait.scoring import MOVEMENTS, Outcome, freeze_scores
+from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores, observe
+from csid.models.labels import Mark, Recording
 
 
 def freeze(start_s, end_s, announced_s):
@@ -46,3 +49,25 @@ def test_verdict_is_the_movement_reported_longest():
     assert outcome.verdict(0, 16, MOVEMENTS) == "sit_stand"
     assert outcome.verdict(0, 7.5, MOVEMENTS) == "slow_walk"
     assert outcome.verdict(10, 16, MOVEMENTS) == "still"
+
+
+def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_count(tmp_path):
+    def recording(name, script, rate_hz, marks=None):
+        data, spans = simulate(script, Link(rate_hz), seed=8)
+        (tmp_path / name).write_bytes(data)
+        return Recording(tmp_path / name, marks or [Mark(*span) for span in spans])
+
+    recordings = [
+        recording("session.dat", "still:3,slow_walk:6,fog:6,slow_walk:5", 100),
+        recording("clip.dat", "still:15,sit_down,still:19", 20, [Mark("sit_down")]),
+        recording("slow.dat", "slow_walk:60", 5),
+    ]
+    bundle = load_bundle(BUNDLED / "gait")
+
+    result = evaluate(observe(bundle, recording) for recording in recordings)
+
+    assert result.confusion.total() == 5
+    assert result.confusion["fog", "fog"] == result.confusion["sit_stand", "sit_stand"] == 1
+    assert result.figures["sensitivity"] > 0.5
+    seconds = {kind: rate.hours * 3600 for kind, rate in result.false_rates.items()}
+    assert seconds == pytest.approx({"quiet": 36, "moving": 20}, abs=1)
