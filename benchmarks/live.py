@@ -37,7 +37,7 @@ from csid.drivers.stream import PacketStream
 RATE_HZ: Final = 1000
 MOTION: Final = "fast_walk:6,slow_walk:6,fast_walk:8"
 STILL: Final = "still:20"
-_WARM_UP_S: Final = 4
+_WARM_UP_S: Final = 7
 _CSID: Final = str(Path(sys.executable).with_name("csid"))
 
 

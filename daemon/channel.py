@@ -32,7 +32,7 @@ from .events import (
 )
 from .terminal import printable
 
-SIGNAL_LOST_AFTER_S: Final = 1.5
+SIGNAL_LOST_AFTER_S: Final = 1.4  # from a read that may come 0.5 s after the last packet
 ToUtc = Callable[[float], datetime | None]  # from stream time
 _KINDS: Final[dict[str, type[Event]]] = {
     "gesture": Gesture,

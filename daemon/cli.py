@@ -1,5 +1,6 @@
 """The `csid` command. Each subcommand is imported only when it is run."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -54,6 +55,8 @@ def main() -> None:
     """Run the command line, and turn what a user can mend into one line and an exit status."""
     # Blocks are small: a pool of BLAS threads costs start-up time and spins for nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         sys.exit(csid.main(prog_name="csid", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -12,6 +12,7 @@ from ..drivers.sources.arrival import ArrivalClock
 from ..drivers.sources.intake import Arrival, Intake
 from ..drivers.stream import PacketStream
 from ..models.bundle import Bundle
+from ..models.frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION
 from .bulk import RawMessage
 from .bus import Bus, Run
 from .channel import SIGNAL_LOST_AFTER_S, Channel, Narrator
@@ -21,7 +22,9 @@ from .sidecar import Sidecar
 MAX_RATE_HZ: Final = 5000  # packets a second of stream time; the models are made for 2,000
 _MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as a rule
 _MIN_REST_S: Final = 0.008
-_MAX_REST_S: Final = 0.3
+_DECISION_S: Final = FRAMES_PER_DECISION / FRAME_RATE_HZ
+_MAX_REST_S: Final = _DECISION_S + 0.02
+_AT_REST_AFTER_S: Final = 5.0  # without motion or events, so that nothing is pending
 _IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
 _CATCHING_UP_S: Final = 0.1
 
@@ -52,6 +55,7 @@ class Feed:
         self.name = narrator.source
         self.channel = Channel(narrator, bundles, self._stream, bus)
         self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
+        self._stirred_s = 0.0  # stream time of the last motion or event
         self._allowance, self._refused = float(MAX_RATE_HZ), 0
         self._raw: list[bytes] = []
 
@@ -103,6 +107,8 @@ class Feed:
         if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
             events += self._lose_signal()
         self._send_raw()
+        if events or self.channel.sensor.moving or self.channel.narrator.freeze:
+            self._stirred_s = self._stream_s
         ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
         self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S)
         return events
@@ -153,5 +159,9 @@ class Feed:
         elif self.channel.has_signal:
             due_s = self._clock.expected_s(self.channel.sensor.next_decision_s) + _MARGIN_S
             self.due_s = max(now_s + _MIN_REST_S, min(now_s + _MAX_REST_S, due_s))
+            # One decision alone makes no event, so in a room at rest two can share a read.
+            at_rest = self._stream_s - self._stirred_s > _AT_REST_AFTER_S
+            if at_rest and not (self._stream.tap or self.channel.sensor.on_picture):
+                self.due_s += _DECISION_S
         else:
             self.due_s = now_s + _MAX_REST_S

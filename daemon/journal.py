@@ -9,7 +9,7 @@ import zlib
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Final, Self
 
@@ -24,12 +24,12 @@ from .journal_format import (
     AliveNote,
     Line,
     ModelInfo,
-    Note,
     RunNote,
     SourceNote,
     StopNote,
     journal_files,
     read_journal,
+    written_at,
 )
 
 SERVICE_STATE: Final = Path("/var/lib/csid")
@@ -98,7 +98,7 @@ class Journal:
                     freezes[line.episode] = line
                 elif isinstance(line, FogEnd):
                     freezes.pop(line.episode, None)
-                if written := _written_at(line):
+                if written := written_at(line):
                     last_sign[line.run] = max(written, last_sign.get(line.run, written))
         ends = [
             self._crash_end(start, last_sign.get(start.run))
@@ -182,14 +182,8 @@ class Journal:
 
 def _facts(status: SourceStatus) -> dict[str, Any]:
     models_on = [name for name, model in status.models.items() if model.on]
-    shared = status.model_dump(include={"origin", "state", "activity", "episode"})
+    shared = status.model_dump(include={"origin", "state", "activity", "episode", "stream_s"})
     return shared | {"models_on": models_on}
-
-
-def _written_at(line: Line) -> datetime | None:
-    if isinstance(line, Note) or line.time is None:
-        return line.time
-    return line.time + timedelta(seconds=line.decided_s - line.start_s)
 
 
 def _append(path: Path, text: bytes) -> None:

@@ -6,6 +6,7 @@ they were published, are lines that tell when csid was watching. Each file start
 """
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Final, Literal, TypeAlias
 
@@ -55,6 +56,7 @@ class SourceNote(Note):
     models_on: list[str]  # none without a signal
     activity: str | None  # as it stood then; `activity` events change it
     episode: str | None
+    stream_s: float = 0  # of the latest packet
 
 
 class AliveNote(Note):
@@ -71,6 +73,13 @@ class StopNote(Note):
 
 Line: TypeAlias = Event | RunNote | SourceNote | AliveNote | StopNote
 _LINE: Final[TypeAdapter[Line]] = TypeAdapter(Annotated[Line, Field(discriminator="topic")])
+
+
+def written_at(line: Line) -> datetime | None:
+    """When a line was written, or for an event when it was decided."""
+    if isinstance(line, Note) or line.time is None:
+        return line.time
+    return line.time + timedelta(seconds=line.decided_s - line.start_s)
 
 
 def journal_files(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from typing import Final
 
 import structlog
 
+from ..drivers.errors import CsidError
 from ..drivers.sources import Source, is_path
 from ..drivers.sources.intake import relieving
 from ..models.bundle import load_bundles
@@ -39,7 +40,10 @@ def serve(config: Config) -> None:
         keys = config.curve.load() if config.curve else None
         sources = [stack.enter_context(config.open(it.address)) for it in config.sources]
         bus = stack.enter_context(Bus(_endpoints(config, sources), bulk=config.bulk, keys=keys))
-        bundles = load_bundles(config.models)
+        try:
+            bundles = load_bundles(config.models)
+        except CsidError as error:  # a restart would mend it no more than a bad config
+            raise UsageError(str(error)) from error
         feeds = []
         for it, source in zip(config.sources, sources, strict=True):
             sidecar = Sidecar.beside(it.address) if is_path(it.address) else None

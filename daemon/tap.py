@@ -107,8 +107,13 @@ def choose_sources(
 
     `source` is an address, or the name of a source of the daemon or of the config.
     """
-    daemon = endpoint or find_daemon()
-    names = _source_names(daemon) if daemon else []
+    try:
+        daemon = endpoint or find_daemon()
+        names = _source_names(daemon) if daemon else []
+    except CsidError:
+        if endpoint or not source:
+            raise
+        return None, [source]  # a daemon that we cannot ask has no say in a source of our own
     if daemon and (source is None or source in names):
         return daemon, [source] if source else names
     if endpoint:

@@ -1,7 +1,5 @@
 """Events and names as text for people."""
 
-import os
-
 import click
 
 from .events import Activity, DaemonGone, Event, FogEnd, FogStart, SourceStatus, Status
@@ -11,7 +9,7 @@ _COLOURS = {"gesture": "green", "activity": "cyan", "fog.start": "red", "fog.end
 
 def printable(name: str) -> str:
     """A file's name as valid UTF-8, which JSON needs and the file system does not."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def plain(text: str) -> str:

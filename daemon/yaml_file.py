@@ -31,6 +31,7 @@ def read_yaml(path: Path, model: type[_Model]) -> _Model:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
+        hint += "; replace its non-breaking spaces" if "\xa0".encode() in text else ""
         raise reader.mistake(
             error.problem_mark, f"not valid YAML: {error.problem}{hint}"
         ) from error
@@ -55,7 +56,7 @@ class _ShallowLoader(yaml.SafeLoader):
     def fetch_flow_collection_start(self, TokenClass: type) -> None:  # noqa: N803
         if self.flow_level > _MAX_DEPTH:
             raise yaml.MarkedYAMLError(problem="nested too deeply", problem_mark=self.get_mark())
-        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(TokenClass)
 
 
 class _Reader:

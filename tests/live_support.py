@@ -16,8 +16,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from csid.daemon import subscribe
 from csid.drivers.simulator.recording import Link, simulate
+from csid.models.gait.activities import ACTIVITIES
 from csid.models.gait.detector import INPUT
-from csid.models.gait.episodes import ACTIVITIES
 from csid.models.gait.picture import N_INPUTS
 from support import CSID, require
 

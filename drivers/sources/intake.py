@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from .base import Boundary, Piece, Source
 
 MAX_BACKLOG: Final = 8 << 20  # bytes for each source: 14 s of 3x3 records at 1 kHz
-_LATE_S: Final = 0.4
+_LATE_S: Final = 0.7
 
 
 class Arrival(NamedTuple):

@@ -3,23 +3,31 @@
 import errno
 import re
 import socket
-import struct
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..errors import CsidError
 from .base import READ_LIMIT, Piece, Source
+from .datagrams import N_SLOTS, DatagramReader
 
 NETLINK_CONNECTOR: Final = 11
 DEFAULT_GROUP: Final = 26  # on kernel 3.10 and later
 DEFAULT_BUFFER_MB: Final = 16.0
 CONNECTOR_LIST: Final = Path("/proc/net/connector")
 _SOL_NETLINK, _ADD_MEMBERSHIP, _SO_RCVBUFFORCE = 270, 1, 33  # not in Python's socket module
-_HEADER: Final = struct.Struct("=16xII8xH2x")  # nlmsghdr, then cn_msg: idx, val and len
+_HEADER: Final = np.dtype(  # an nlmsghdr, then a cn_msg
+    {
+        "names": ["index", "value", "length"],
+        "formats": ["=u4", "=u4", "=u2"],
+        "offsets": [16, 20, 32],
+        "itemsize": 36,
+    }
+)
 _CSI_VALUE: Final = 1
-_MAX_DATAGRAM: Final = 16384  # twice the largest 802.11n frame
-_MAX_DATAGRAMS: Final = READ_LIMIT // 256
+_MAX_BATCHES: Final = READ_LIMIT // (256 * N_SLOTS)
 
 
 def registered_group(listing: Path = CONNECTOR_LIST) -> int | None:
@@ -31,23 +39,26 @@ def registered_group(listing: Path = CONNECTOR_LIST) -> int | None:
     return int(found[1]) if found else None
 
 
-def unwrap(datagrams: Iterable[bytes], group: int) -> tuple[bytes, int]:
-    """The `.dat` bytes of the driver's datagrams, and how many datagrams were malformed."""
-    parts: list[bytes] = []
-    malformed, start, read_header = 0, _HEADER.size, _HEADER.unpack_from
-    for datagram in datagrams:
-        if len(datagram) < start:
-            malformed += 1
-            continue
-        index, value, length = read_header(datagram)
-        if index != group or value != _CSI_VALUE:
-            continue
-        # Datagrams are padded, so only the connector's length tells where the record ends.
-        if 0 < length <= len(datagram) - start:
-            parts += (length.to_bytes(2), datagram[start : start + length])
-        else:
-            malformed += 1
-    return b"".join(parts), malformed
+def unwrap(
+    datagrams: NDArray[np.uint8], sizes: NDArray[np.uint32], group: int
+) -> tuple[bytes, int]:
+    """The `.dat` bytes of the driver's datagrams, [datagram, byte], and how many were malformed."""
+    start = _HEADER.itemsize
+    headers = datagrams[:, :start].copy().view(_HEADER)[:, 0]
+    # Datagrams are padded, so only the connector's length tells where a record ends.
+    lengths = headers["length"].astype(np.intp)
+    foreign = (sizes >= start) & ((headers["index"] != group) | (headers["value"] != _CSI_VALUE))
+    good = ~foreign & (lengths > 0) & (lengths + start <= sizes)
+    lengths = lengths[good]
+    malformed = len(sizes) - len(lengths) - int(np.count_nonzero(foreign))
+    if not len(lengths):
+        return b"", malformed
+    longest = lengths.max()
+    records = datagrams[good, start - 2 : start + longest]
+    records[:, 0], records[:, 1] = lengths >> 8, lengths & 0xFF
+    if lengths.min() < longest:
+        records = records[np.arange(longest + 2) < lengths[:, None] + 2]
+    return records.tobytes(), malformed
 
 
 class NetlinkSource(Source):
@@ -62,8 +73,8 @@ class NetlinkSource(Source):
                 f"this kernel has no netlink connector ({error.strerror}): capture on another "
                 "machine and use --source tcp://HOST:PORT"
             ) from error
+        self._reader = DatagramReader(self._socket)
         try:
-            self._socket.setblocking(False)
             self._socket.bind((0, 0))
             self._reserve(round(buffer_mb * 2**20))
             self._socket.setsockopt(_SOL_NETLINK, _ADD_MEMBERSHIP, self.group)
@@ -88,20 +99,22 @@ class NetlinkSource(Source):
 
     def read(self) -> list[Piece]:
         """The records that are queued. An overrun is counted, and the socket stays usable."""
-        datagrams = []
-        receive = self._socket.recv
-        for _ in range(_MAX_DATAGRAMS):
+        parts = []
+        for _ in range(_MAX_BATCHES):
             try:
-                datagrams.append(receive(_MAX_DATAGRAM))
-            except BlockingIOError:
-                break
+                datagrams, sizes = self._reader.receive()
             except OSError as error:
                 if error.errno != errno.ENOBUFS:
                     raise
                 self.overruns += 1
-        data, malformed = unwrap(datagrams, self.group)
-        self.malformed += malformed
-        return [data] if data else []
+                continue
+            if len(sizes):
+                data, malformed = unwrap(datagrams, sizes, self.group)
+                parts.append(data)
+                self.malformed += malformed
+            if len(sizes) < N_SLOTS:
+                break
+        return [b"".join(parts)] if any(parts) else []
 
     def close(self) -> None:
         """Leave the group."""

@@ -51,6 +51,15 @@ def test_a_lost_signal_ends_the_freeze_and_the_daemon_recovers(tmp_path):
     assert "stand-in" in notes[1]["models_on"]
 
 
+def test_events_after_a_long_rest_are_those_of_a_replay(tmp_path):
+    (path := tmp_path / "rest.dat").write_bytes(data := scene("still:12,fast_walk:3"))
+    with Daemon(tmp_path) as daemon, sending(daemon.port, data, head_start_s=10.5):
+        daemon.hear("fog.start")
+
+    expected = essence(replay(path, models=tmp_path / "stand-in"))
+    assert essence(daemon.events) == expected[: len(daemon.events)]
+
+
 def test_a_late_subscriber_learns_of_the_freeze_and_sigterm_ends_it(tmp_path):
     with Daemon(tmp_path) as daemon, sending(daemon.port):
         start = daemon.hear("fog.start")
@@ -106,7 +115,7 @@ def test_after_kill_9_the_journal_is_whole_and_the_next_start_closes_the_freeze(
         daemon.process.wait()
     before = daemon.journal_lines()
     with Daemon(tmp_path) as restarted:
-        restarted.stop()
+        assert restarted.hear("fog.end").reason == "crash"
     with Daemon(tmp_path) as restarted:
         restarted.stop()
 
@@ -176,7 +185,7 @@ def test_a_damaged_model_folder_is_named(tmp_path):
 
     result = run_csid("run", "--source", "-", "--model", model, input="", env=private_env(tmp_path))
 
-    assert_refused(result, 1, str(model), "damaged")
+    assert_refused(result, 2, str(model), "damaged")
 
 
 def test_a_bad_config_exits_with_the_status_that_stops_restarts(tmp_path):

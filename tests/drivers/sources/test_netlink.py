@@ -1,12 +1,15 @@
 import os
 import random
+import socket
 import time
 
 import numpy as np
+import pytest
 from live_support import datagram, split_records
 
 from csid.drivers.decoder import decode
 from csid.drivers.encoder import encode_other
+from csid.drivers.sources.datagrams import DatagramReader
 from csid.drivers.sources.netlink import registered_group, unwrap
 from csid.drivers.stream import PacketStream
 from support import still_bytes
@@ -17,14 +20,29 @@ RECORDS = [
 ]
 
 
-def test_records_are_sliced_by_the_connectors_length():
-    assert unwrap(map(datagram, RECORDS), 26) == (b"".join(RECORDS), 0)
+@pytest.fixture
+def unwrapped():
+    """Passes datagrams through a socket and the reader, whose slots keep older ones' bytes."""
+    sender, receiver = socket.socketpair(type=socket.SOCK_DGRAM)
+    reader = DatagramReader(receiver)
+
+    def send(datagrams):
+        for message in datagrams:
+            sender.send(message)
+        return unwrap(*reader.receive(), 26)
+
+    with sender, receiver:
+        yield send
 
 
-def test_foreign_messages_are_ignored_and_cut_ones_counted():
+def test_records_are_sliced_by_the_connectors_length(unwrapped):
+    assert unwrapped(map(datagram, RECORDS)) == (b"".join(RECORDS), 0)
+
+
+def test_foreign_messages_are_ignored_and_cut_ones_counted(unwrapped):
     good = datagram(RECORDS[0])
 
-    assert unwrap([datagram(RECORDS[1], 1), good[:20], good[:100], good], 26) == (RECORDS[0], 2)
+    assert unwrapped([datagram(RECORDS[1], 1), good[:20], good[:100], good]) == (RECORDS[0], 2)
 
 
 def test_the_group_comes_from_the_kernels_list(tmp_path):
@@ -46,13 +64,13 @@ def mutate(rng, message):
     )
 
 
-def test_damaged_datagrams_reach_the_decoder_without_a_crash_or_a_nan():
+def test_damaged_datagrams_reach_the_decoder_without_a_crash_or_a_nan(unwrapped):
     """Set CSID_FUZZ_S to go on for that many seconds."""
     rng, stream, n_rounds, now_s = random.Random(0), PacketStream(), 0, 0.0
     datagrams = [datagram(record) for record in RECORDS]
     end_s = time.monotonic() + float(os.environ.get("CSID_FUZZ_S", "0"))
     while (n_rounds := n_rounds + 1) <= 300 or time.monotonic() < end_s:
-        data, _ = unwrap([mutate(rng, message) for message in datagrams], 26)
+        data, _ = unwrapped([mutate(rng, message) for message in datagrams])
         packets = stream.feed(data)
 
         assert np.isfinite(decode(packets.records, scaled=True)).all()
