@@ -59,7 +59,7 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
 
     recordings = [
         recording("session.dat", "still:3,slow_walk:6,fog:6,slow_walk:5", 100),
-        recording("clip.dat", "still:15,sit_down,still:19", 20, [Mark("sit_down")]),
+        recording("clip.dat", "still:15,bend:2,still:19", 20, [Mark("bend")]),
         recording("slow.dat", "slow_walk:60", 5),
     ]
     bundle = load_bundle(BUNDLED / "gait")
@@ -67,7 +67,8 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
     result = evaluate(observe(bundle, recording) for recording in recordings)
 
     assert result.confusion.total() == 5
-    assert result.confusion["fog", "fog"] == result.confusion["sit_stand", "sit_stand"] == 1
+    assert result.confusion["fog", "fog"] == result.confusion["still", "still"] == 1
+    assert not result.confusion["other", "still"]
     assert result.figures["sensitivity"] > 0.5
     seconds = {kind: rate.hours * 3600 for kind, rate in result.false_rates.items()}
     assert seconds == pytest.approx({"quiet": 36, "moving": 20}, abs=1)
