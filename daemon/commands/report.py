@@ -1,0 +1,93 @@
+"""`csid report`."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+import click
+
+from ..cli import complain
+from ..errors import UsageError
+from . import options
+
+if TYPE_CHECKING:
+    from ..report.track import Track
+    from ..report.trials import Trial
+
+_FILE: Final = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("report")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--out", metavar="F.html", type=_FILE, help="Write the report, one printable page.")
+@click.option("--spans", metavar="F.csv", type=_FILE, help="Marked trials, to be scored each.")
+@click.option("--csv", "sheet", metavar="F.csv", type=_FILE, help="Write a row for each episode.")
+@options.as_json
+@options.models
+def command(
+    paths: tuple[str, ...],
+    out: Path | None,
+    spans: Path | None,
+    sheet: Path | None,
+    as_json: bool,
+    models: tuple[Path, ...],
+) -> None:
+    """Summarise journals or recordings: freezing, activities, gestures and missing signal.
+
+    Days and times are local; set TZ for another zone. The table of trials has the columns
+    trial, path, start_s and end_s; or, for times of day, trial, start and end.
+    """
+    from ..report.inputs import find_inputs, read_tracks
+    from ..report.spreadsheet import episodes_csv
+    from ..report.trials import read_trials
+
+    if not (out or sheet or as_json):
+        raise click.UsageError("give --out, --csv or --json")
+    if out:
+        from ..report.page import render  # now, as it may name a missing extra
+
+    inputs = find_inputs(paths)
+    _check_outputs([out, sheet], [*inputs.journals, *map(Path, inputs.recordings), spans])
+    tracks, problems = read_tracks(inputs, models)
+    trials = read_trials(spans, tracks) if spans else []
+    if out:
+        _write(out, render(tracks, trials, problems), "utf-8")
+    if sheet:
+        _write(sheet, episodes_csv(tracks, trials), "utf-8-sig")  # Excel needs the mark
+    if as_json:
+        _print_figures(tracks, trials)
+    for problem in problems:
+        complain(problem)
+    n_played = sum(take.path is not None for track in tracks for take in track.takes)
+    sys.exit(1 if n_played < len(inputs.recordings) else 0)
+
+
+def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        # A forgotten name after --out would make the first input the output.
+        if path.resolve() in taken or {".dat", ".jsonl"} & set(path.suffixes):
+            raise UsageError(f"the report would overwrite {path}: choose another name")
+        if not path.parent.is_dir():
+            raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+        taken.add(path.resolve())
+
+
+def _write(path: Path, text: str, encoding: str) -> None:
+    """These are health data: like the journal, a new file is closed to other users."""
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
+        file.write(text.encode(encoding))
+
+
+def _print_figures(tracks: "Sequence[Track]", trials: "Sequence[Trial]") -> None:
+    from ..report.figures import by_day, whole
+
+    for track in tracks:
+        click.echo(json.dumps({"of": "source"} | whole(track).as_dict()))
+        for _, _, figures in by_day(track):
+            click.echo(json.dumps({"of": "day"} | figures.as_dict()))
+    for name, figures in trials:
+        click.echo(json.dumps({"of": "trial", "trial": name} | figures.as_dict()))

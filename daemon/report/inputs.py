@@ -1,0 +1,84 @@
+"""Sorts the paths given to a report into journals and recordings, and reads them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+from ...drivers.errors import CsidError
+from ...drivers.files import find_recordings
+from .journals import read_takes
+from .track import Take, Track, join_takes
+
+_JOURNAL_SUFFIX: Final = ".jsonl"
+
+
+@dataclass
+class Inputs:
+    """The files that a report is made of."""
+
+    journals: list[Path]
+    recordings: list[str]
+
+
+def find_inputs(paths: Iterable[str]) -> Inputs:
+    """Each file as given, and the journals and recordings below each folder, each once."""
+    journals, recordings = [], []
+    for given in paths:
+        path = Path(given)
+        if path.is_dir():
+            inside = [it for it in path.rglob(f"*{_JOURNAL_SUFFIX}") if it.is_file()]
+            journals += inside
+            try:
+                recordings += find_recordings([given])
+            except CsidError as error:
+                if not inside:
+                    next(path.iterdir(), None)  # a folder that we may not open says so
+                    raise CsidError(
+                        f"{given} holds no journal (.jsonl) and no recording (.dat)"
+                    ) from error
+        elif path.is_file() and _is_journal(path):
+            journals.append(path)
+        else:
+            recordings += find_recordings([given])
+    return Inputs(journals, list({Path(it).resolve(): it for it in recordings}.values()))
+
+
+def _is_journal(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix == _JOURNAL_SUFFIX or file.read(2) == b'{"'
+
+
+def read_tracks(inputs: Inputs, models: Sequence[Path]) -> tuple[list[Track], list[str]]:
+    """The tracks, and a sentence on each thing that could not be read."""
+    takes, problems = read_takes(inputs.journals)
+    if inputs.recordings:
+        takes += _play(inputs.recordings, models, problems)
+    if not takes:
+        raise CsidError(problems[0] if problems else "the journal tells of no source yet")
+    return join_takes(takes), problems
+
+
+def _play(recordings: list[str], models: Sequence[Path], problems: list[str]) -> list[Take]:
+    # A report of journals loads no model.
+    from ...models.bundle import load_bundles
+    from ..progress import ReplayProgress
+    from ..sidecar import Sidecar
+    from .recordings import read_take
+
+    bundles, takes = load_bundles(models), []
+    with ReplayProgress() as progress:
+        progress.began(recordings)
+        for path in recordings:
+            try:
+                take = read_take(
+                    path,
+                    bundles,
+                    Sidecar.beside(path),
+                    lambda packets: progress.advanced(int(packets.records["length"].sum())),
+                )
+                takes.append(take)
+            except CsidError as error:
+                problems.append(str(error))
+            progress.finished(path, None)
+    return takes

@@ -1,0 +1,166 @@
+"""Reads journals into takes: what happened, and when csid was watching."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+
+from ..events import Event, FogEnd, FogStart, Origin
+from ..journal_format import (
+    DOWN_AFTER_S,
+    AliveNote,
+    Line,
+    ModelInfo,
+    RunNote,
+    SourceNote,
+    StopNote,
+    read_journal,
+    written_at,
+)
+from .spans import Spans
+from .track import Steps, Take
+
+_WITH_SIGNAL: Final = ("ok", "too_slow")
+_ON: Final = "on"
+_MAX_FIRST_LINE: Final = 1 << 16
+
+
+@dataclass
+class _Run:
+    models: list[ModelInfo] = field(default_factory=list)
+    signs_s: list[float] = field(default_factory=list)  # of life, in POSIX time
+
+
+class _Source:
+    """Gathers one take."""
+
+    def __init__(self, take: Take, run: _Run) -> None:
+        self.take, self._run = take, run
+        self._switches: defaultdict[str, Steps] = defaultdict(Steps)  # the signal, and each task
+        self._first_s, self._last_s = math.inf, 0.0
+        self._ended_s = math.inf
+
+    def note(self, note: SourceNote, *, is_resumed: bool) -> None:
+        """Take a change of state. `is_resumed` says that the lines just before are not at hand."""
+        at_s = note.time.timestamp() if self.take.dated else note.stream_s
+        self._first_s, self._last_s = min(self._first_s, at_s), max(self._last_s, at_s)
+        if note.state == "ended":
+            self._ended_s = min(self._ended_s, at_s)
+        self._switches["signal"].change(at_s, _ON if note.state in _WITH_SIGNAL else None)
+        for model in self._run.models:
+            self._switches[model.task].change(at_s, _ON if model.name in note.models_on else None)
+            if model.task == "gait" and (is_resumed or model.name not in note.models_on):
+                self.take.activity.change(at_s, note.activity)
+
+    def add(self, event: Event) -> None:
+        """Take an event."""
+        self.take.add(event)
+        if not self.take.dated:
+            self._last_s = max(self._last_s, event.decided_s)
+        elif not self._switches and event.time:
+            self._first_s = min(self._first_s, event.time.timestamp())
+
+    def finish(self) -> Take:
+        """The take, once every line has been read."""
+        take, signs_s = self.take, np.sort(self._run.signs_s)
+        take.models = self._run.models
+        if take.dated:
+            take.start_s = self._first_s
+            take.end_s = min(float(signs_s.max(initial=self._first_s)), self._ended_s)
+        else:
+            take.end_s = self._last_s
+
+        # A file that the daemon read flat out has gaps that its notes, made by the host's
+        # clock, do not tell; and a list of events has no notes at all.
+        take.gaps_known = take.dated and bool(self._switches)
+        if take.gaps_known:
+            waits = np.column_stack([signs_s[:-1], signs_s[1:]])
+            alive = Spans(waits[np.diff(signs_s) <= DOWN_AFTER_S])
+            take.running = alive.within(take.start_s, take.end_s)
+            take.model_on = {
+                name: steps.spans().get(_ON, Spans()) & take.running
+                for name, steps in self._switches.items()
+            }
+            take.signal = take.model_on.pop("signal")
+        else:
+            take.running = take.signal = Spans([(take.start_s, take.end_s)])
+            gait = take.signal if take.activity.spans() else Spans()
+            take.model_on = {"gait": gait, "gesture": take.signal}
+
+        for name, episode in take.episodes.items():
+            if episode.reason == "open":
+                seen = take.model_on.get("gait", Spans()).within(episode.end_s, math.inf)
+                end_s = next((end for start, end in seen if start == episode.end_s), episode.end_s)
+                take.episodes[name] = episode._replace(end_s=end_s)
+        return take
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.sources: dict[tuple[Path, str, str], _Source] = {}
+        self._runs: defaultdict[str, _Run] = defaultdict(_Run)
+        self._resumed: set[str] = set()  # runs whose latest file follows none that was read
+        self._freezes: dict[str, _Source] = {}
+
+    def take(self, line: Line, folder: Path) -> None:
+        run = self._runs[line.run]
+        if isinstance(line, AliveNote | StopNote):
+            run.signs_s.append(line.time.timestamp())
+            return
+        if isinstance(line, FogEnd) and line.reason == "crash":
+            # It was written by a later run. Without its start, it lies before what was given.
+            if source := self._freezes.get(line.episode):
+                source.take.add(line)
+            return
+
+        written = written_at(line)
+        if isinstance(line, RunNote):
+            run.models = line.models
+            follows = run.signs_s and line.time.timestamp() - run.signs_s[-1] <= DOWN_AFTER_S
+            (self._resumed.discard if follows else self._resumed.add)(line.run)
+        else:
+            source = self._source(folder, line.run, line.source, line.origin, bool(written))
+            if isinstance(line, SourceNote):
+                source.note(line, is_resumed=line.run in self._resumed)
+            else:
+                if isinstance(line, FogStart | FogEnd):
+                    source = self._freezes.setdefault(line.episode, source)
+                source.add(line)
+        if written and (isinstance(line, RunNote | SourceNote) or line.origin != "replay"):
+            run.signs_s.append(written.timestamp())
+
+    def _source(self, folder: Path, run: str, name: str, origin: Origin, has_time: bool) -> _Source:
+        if (source := self.sources.get((folder, run, name))) is None:
+            take = Take(name, origin, folder, dated=has_time and origin != "replay")
+            source = self.sources[folder, run, name] = _Source(take, self._runs[run])
+        return source
+
+
+def read_takes(files: Iterable[Path]) -> tuple[list[Take], list[str]]:
+    """The takes in journal files, and a sentence on each file that has unreadable lines."""
+    reader, problems = _Reader(), []
+    for path in _without_copies(files):
+        n_lines = n_damaged = 0
+        folder = path.resolve().parent
+        for line in read_journal(path):
+            n_lines += 1
+            if line is None:
+                n_damaged += 1
+            else:
+                reader.take(line, folder)
+        if n_damaged:
+            problems.append(f"{path}: {n_damaged} of {n_lines} lines could not be read")
+    return [source.finish() for source in reader.sources.values()], problems
+
+
+def _without_copies(files: Iterable[Path]) -> list[Path]:
+    """The files by day. Of those that begin alike, the longest stands for all."""
+    longest = {}
+    for path in sorted(files, key=lambda path: path.stat().st_size):
+        with path.open("rb") as file:
+            longest[file.readline(_MAX_FIRST_LINE).strip() or bytes(path)] = path
+    return sorted(longest.values(), key=lambda path: path.name)

@@ -1,0 +1,130 @@
+"""Reads the table of marked trials, and finds each in the tracks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from ...drivers.errors import CsidError
+from ...models.tables import read_span, read_table
+from .figures import Figures, local, measure
+from .track import Take, Track
+
+_NAMES: Final = ("trial", "name", "label")
+_PLACES: Final = ("path", "file", "source")
+_COLUMNS: Final = (*_NAMES, *_PLACES, "start_s", "end_s", "date", "start", "end")
+_CLOCK: Final = re.compile(
+    r"(?:(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|\s+))?"
+    r"(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d(?:[.,]\d+)?)?\s*(?P<zone>Z|[-+][\d:]+)?",
+    re.IGNORECASE,
+)
+
+
+class Trial(NamedTuple):
+    """A marked task and its figures."""
+
+    name: str
+    figures: Figures
+
+
+def read_trials(table: Path, tracks: Sequence[Track]) -> list[Trial]:
+    """The trials in the table's order. One that several sources saw comes once for each."""
+    places: defaultdict[str, list[tuple[Track, Take]]] = defaultdict(list)
+    for track in tracks:
+        for take in track.takes:
+            names = {"", track.name, take.source}
+            if take.path:
+                names |= {str(take.path), str(take.path.resolve()), take.path.name, take.path.stem}
+            for name in names:
+                places[name].append((track, take))
+
+    trials = []
+    for line, cells in _rows(table):
+        where = f"{table}, line {line}"
+        place = next(filter(None, map(cells.get, _PLACES)), "")
+        path = place.replace("\\", "/")
+        beside = str((table.parent / path).resolve()) if place and "\0" not in place else place
+        found = places.get(beside) or places.get(place) or places.get(path)
+        if not found:
+            raise CsidError(f"{where}: {place!r} is none of the recordings or sources given")
+        name = " ".join(filter(None, map(cells.get, _NAMES))) or f"line {line}"
+        by_clock = not cells["start_s"] and ":" in cells["start"] + cells["end"]
+        spans = (_by_clock if by_clock else _by_stream_time)(cells, found, where)
+        trials += [Trial(name, measure(*span, is_trial=True)) for span in spans]
+    if not trials:
+        raise CsidError(f"{table} lists no trials")
+    return trials
+
+
+def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
+    for required in (("start_s", "end_s"), ("start", "end")):
+        try:
+            return list(read_table(table, _COLUMNS, required=required))
+        except CsidError as error:
+            if "no heading row" not in str(error):
+                raise
+    raise CsidError(f"{table} has no heading row with start_s and end_s, or with start and end")
+
+
+def _by_stream_time(
+    cells: dict[str, str], found: list[tuple[Track, Take]], where: str
+) -> list[tuple[Track, float, float]]:
+    seconds = {f"{edge}_s": cells[f"{edge}_s"] or cells[edge] for edge in ("start", "end")}
+    start_s, end_s = read_span(seconds, where)
+    if len(found) > 1:
+        raise CsidError(
+            f"{where}: these seconds could be of {len(found)} recordings or runs; name the "
+            "recording in a `path` column, or give `start` and `end` as times of day"
+        )
+    ((track, take),) = found
+    if start_s is None or end_s is None:
+        if not (take.path and any(map(cells.get, _PLACES))):
+            raise CsidError(f"{where}: the trial has no times; fill them in or remove the row")
+        return [(track, take.start_s, take.end_s)]
+    if take.dated and not take.anchors:
+        raise CsidError(f"{where}: give `start` and `end` as times of day for this journal")
+    if take.to_axis(start_s) >= take.end_s:
+        raise CsidError(f"{where}: the trial begins after {track.name} has ended")
+    return [(track, take.to_axis(start_s), take.to_axis(end_s))]
+
+
+def _by_clock(
+    cells: dict[str, str], found: list[tuple[Track, Take]], where: str
+) -> list[tuple[Track, float, float]]:
+    tracks = list(dict.fromkeys(track for track, _ in found if track.dated))
+    if not tracks:
+        raise CsidError(f"{where}: {found[0][0].name} has no time of day; give start_s and end_s")
+    first, last = local(min(it.start_s for it in tracks)), local(max(it.end_s for it in tracks))
+    day = cells["date"] or (f"{first.date()}" if first.date() == last.date() else "")
+    start_s, end_s = (_moment_s(cells[edge], day, f"{where}: {edge}") for edge in ("start", "end"))
+    if end_s <= start_s:
+        raise CsidError(f"{where}: end {cells['end']} is not after start {cells['start']}")
+    spans = [(it, start_s, end_s) for it in tracks if start_s < it.end_s and it.start_s < end_s]
+    if not spans:
+        raise CsidError(
+            f"{where}: the trial lies outside what was given, {first:%Y-%m-%d %H:%M} to "
+            f"{last:%Y-%m-%d %H:%M %Z}; check its date and the time zone"
+        )
+    return spans
+
+
+def _moment_s(text: str, day: str, where: str) -> float:
+    """A local time, unless it names its offset. The year comes first: 01/02 has two meanings."""
+    parts = _CLOCK.fullmatch(text)
+    if not (parts and parts["year"]):
+        text = f"{day} {text}".strip()
+        parts = _CLOCK.fullmatch(text)
+    unreadable = CsidError(f"{where} is {text!r}; write a date and time like 2027-01-31 14:05:30")
+    if not (parts and parts["year"]):
+        raise unreadable
+    iso = "{year}-{month:0>2}-{day:0>2}T{hour:0>2}{minute}{second}{zone}"
+    try:
+        moment = datetime.fromisoformat(iso.format_map(parts.groupdict("")).upper())
+        posix_s = moment.timestamp()
+    except (ValueError, OverflowError) as error:
+        raise unreadable from error
+    if posix_s != moment.replace(fold=1).timestamp():
+        raise CsidError(f"{where} {text} falls in a change of the clocks; add its offset, +01:00")
+    return posix_s

@@ -1,0 +1,171 @@
+import json
+import shutil
+
+import pytest
+from journal_support import Run, eventful_night, save
+from live_support import Daemon, private_env, scene, sending, stand_in_gait
+
+from csid.drivers.errors import CsidError
+from support import run_csid
+
+
+def pick(row, *names):
+    return tuple(row[name] for name in names)
+
+
+def short_walk(name, day, **source):
+    run = Run(name, f"{day} 12:00:00", **source)
+    run.state(f"{day} 12:00:00", "ok")
+    run.does(f"{day} 12:00:00", "slow_walk")
+    run.freeze(f"{day} 12:00:30", 6, "slow_walk")
+    run.stop(f"{day} 12:01:00")
+    return run
+
+
+def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(night, report):
+    assert report(night) == [
+        {
+            "of": "source",
+            "origin": "live",
+            "source": "hall",
+            "start": "2027-01-14T22:00:00+01:00",
+            "end": "2027-01-15T03:00:00+01:00",
+            "no_signal_s": 10 + 1200,
+            "not_running_s": 1728,
+            "model_off_s": 600,
+            "missing_s": 3538,
+            "watched_s": 5 * 3600 - 3538,
+            "frozen_s": 8 + 30 + 12,
+            "walking_s": 502,
+            "percent_frozen": 9.058,  # 50 of 552
+            "episodes": 3,
+            "median_s": 12,
+            "longest_s": 30,
+            "activity_s": {"still": 13910, "slow_walk": 352, "fast_walk": 150, "fog": 50},
+            "gestures": {"wave": 2, "clap": 1},
+        }
+    ]
+
+
+def test_a_freeze_across_midnight_counts_once_and_its_time_is_split(night, report):
+    days = report(night, of="day")
+
+    assert [pick(day, "episodes", "frozen_s", "walking_s", "missing_s") for day in days] == [
+        (2, 8 + 10, 402, 1210),
+        (1, 20 + 12, 100, 2328),
+    ]
+
+
+def test_one_file_can_be_read_without_the_day_before(night, report):
+    (row,) = report(night / "2027-01-15.jsonl")
+
+    assert row["episodes"] == 1
+    assert row["activity_s"]["still"] == pytest.approx(1800 + 1800 + 1200, abs=10)
+
+
+def test_a_file_that_is_given_twice_or_copied_counts_once(night, tmp_path, report):
+    copy = shutil.copytree(night, tmp_path / "copy") / "2027-01-15.jsonl"
+    copy.write_text("".join(copy.read_text().splitlines(keepends=True)[:20]))
+
+    assert report(night, night / "2027-01-14.jsonl", copy) == report(night)
+
+
+def test_a_freeze_with_no_end_lasts_until_the_last_sign_of_life(tmp_path, report):
+    (row,) = report(save(tmp_path, eventful_night()[0]))
+
+    assert pick(row, "episodes", "frozen_s") == (3, 50)
+
+
+def test_days_without_csid_are_not_measured_rather_than_free_of_freezes(tmp_path, report):
+    days = report(save(tmp_path, short_walk("a", "10"), short_walk("b", "14")), of="day")
+
+    assert [pick(day, "episodes", "percent_frozen") for day in days] == [
+        (1, 10),
+        (None, None),
+        (1, 10),
+    ]
+    assert days[1]["not_running_s"] == 3 * 86400
+
+
+def test_a_suspended_daemon_was_not_watching(tmp_path, report):
+    run = Run("a", "14 12:00:00")
+    run.state("14 12:00:00", "ok")
+    run.does("14 12:00:00", "slow_walk")
+    run.live_until("14 12:01:00")
+    run.sleep_until("14 13:01:00")
+    run.stop("14 13:02:00")
+
+    assert pick(*report(save(tmp_path, run)), "walking_s", "not_running_s") == (120, 3600)
+
+
+def test_the_day_on_which_the_clocks_go_forward_has_23_hours(tmp_path, report):
+    run = Run("a", "2027-03-27 23:00:00")
+    run.stop("2027-03-29 01:00:00")
+
+    assert [day["missing_s"] / 3600 for day in report(save(tmp_path, run), of="day")] == [1, 23, 1]
+
+
+def test_origins_folders_and_daemons_that_ran_together_are_kept_apart(tmp_path, report):
+    together = [short_walk("a", "14"), short_walk("b", "14")]
+    save(tmp_path / "ann", *together, short_walk("c", "15", origin="simulated"))
+    save(tmp_path / "bob", short_walk("d", "16"))
+
+    assert [pick(row, "origin", "source", "episodes") for row in report(tmp_path)] == [
+        ("live", f"hall in {tmp_path}/ann (1)", 1),
+        ("live", f"hall in {tmp_path}/ann (2)", 1),
+        ("live", f"hall in {tmp_path}/bob", 1),
+        ("simulated", "hall", 1),
+    ]
+
+
+def test_a_damaged_line_is_named_on_the_page_and_the_rest_is_read(night, tmp_path, report):
+    intact = report(night)
+    with (night / "2027-01-14.jsonl").open("ab") as file:
+        file.write(b'{"schema":1,"topic":"fog.st\0\0\n')
+
+    assert report(night, "--out", tmp_path / "page.html") == intact
+    assert "2027-01-14.jsonl: 1 of" in (tmp_path / "page.html").read_text()
+
+
+def test_events_without_notes_do_not_claim_that_nothing_was_missing(tmp_path, report):
+    events = [line for _, line in short_walk("a", "14").lines if "label" in line]
+    (tmp_path / "heard.jsonl").write_text("\n".join(map(json.dumps, events)))
+
+    (row,) = report(tmp_path / "heard.jsonl")
+
+    assert pick(row, "episodes", "frozen_s", "missing_s") == (1, 6, None)
+
+
+def test_a_file_of_something_else_is_refused(tmp_path, report):
+    (tmp_path / "other.jsonl").write_text('{"a": 1}\n{"a": 2}\n')
+
+    with pytest.raises(CsidError, match="2 of 2 lines could not be read"):
+        report(tmp_path)
+
+
+def test_the_journal_of_a_real_daemon_that_was_killed_in_a_freeze(tmp_path, report):
+    with Daemon(tmp_path) as first, sending(first.port, head_start_s=0):
+        first.hear("fog.start")
+        first.process.kill()
+    with Daemon(tmp_path) as second:
+        second.stop()
+    (end,) = [line for line in second.journal_lines() if line["topic"] == "fog.end"]
+
+    (row,) = report(second.journal)
+
+    assert row["episodes"] == 1
+    assert row["frozen_s"] == pytest.approx(end["end_s"] - end["start_s"], abs=0.002)
+    assert row["not_running_s"] > 0
+    assert row["no_signal_s"] > 0
+
+
+def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, report):
+    (tmp_path / "walk.dat").write_bytes(scene("still:3,fast_walk:4,still:6"))
+    model = ("--model", stand_in_gait(tmp_path / "model"))
+    journal = ("--journal", tmp_path / "journal")
+    run_csid("run", "--source", tmp_path / "walk.dat", *model, *journal, env=private_env(tmp_path))
+
+    (logged,), (played,) = report(tmp_path / "journal"), report(tmp_path / "walk.dat", *model)
+
+    assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, None)
+    assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")

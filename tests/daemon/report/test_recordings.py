@@ -1,0 +1,81 @@
+from datetime import timedelta
+
+import pytest
+from journal_support import at
+from live_support import scene, stand_in_gait
+
+from csid.daemon import replay
+from csid.daemon.sidecar import Anchor, Sidecar
+from support import run_csid, still_bytes
+
+
+@pytest.fixture
+def model(tmp_path):
+    return "--model", stand_in_gait(tmp_path / "model")
+
+
+@pytest.fixture
+def walk(tmp_path):
+    (tmp_path / "walk.dat").write_bytes(scene("still:3,fast_walk:4,still:6"))
+    return tmp_path / "walk.dat"
+
+
+def test_a_recording_has_the_freezes_that_replay_finds(walk, model, report):
+    (end,) = [event for event in replay(walk, models=model[1]) if event.topic == "fog.end"]
+
+    (row,) = report(walk, *model)
+
+    assert (row["origin"], row["episodes"], row["missing_s"]) == ("replay", 1, 0)
+    assert row["frozen_s"] == pytest.approx(end.end_s - end.start_s)
+
+
+def test_a_gap_and_a_slow_link_are_missing_time_and_not_stillness(tmp_path, model, report):
+    (tmp_path / "room.dat").write_bytes(
+        still_bytes(10) + still_bytes(10, start_us=40e6) + still_bytes(20, 5, start_us=50e6)
+    )
+
+    (row,) = report(tmp_path / "room.dat", *model)
+
+    assert row["no_signal_s"] == pytest.approx(30, abs=0.02)
+    assert row["model_off_s"] == pytest.approx(20, abs=2.5)
+    assert row["activity_s"] == {"still": pytest.approx(20, abs=2.5)}
+    assert row["percent_frozen"] is None
+
+
+def test_dated_recordings_of_one_source_are_one_timeline(tmp_path, model, report):
+    for name, minutes in (("a.dat", 0), ("b.dat", 1)):
+        (tmp_path / name).write_bytes(still_bytes(10))
+        anchor = Anchor(stream_s=0, time=at("14 12:00:00") + timedelta(minutes=minutes))
+        Sidecar(source="lab", anchors=[anchor]).save_beside(tmp_path / name)
+    (tmp_path / "trials.csv").write_text("path,start,end\nb.dat,2,6\n,12:00:05,12:00:15\n")
+
+    (row,) = report(tmp_path, *model)
+    trials = report(tmp_path, *model, "--spans", tmp_path / "trials.csv", of="trial")
+
+    assert (row["source"], row["start"]) == ("lab", "2027-01-14T12:00:00+01:00")
+    assert row["not_running_s"] == pytest.approx(50, abs=0.02)
+    assert [(trial["start"][11:19], round(trial["missing_s"])) for trial in trials] == [
+        ("12:01:02", 0),
+        ("12:00:05", 5),
+    ]
+
+
+def test_trials_are_marked_in_seconds_or_as_whole_recordings(walk, tmp_path, model, report):
+    table = "path,trial,start_s,end_s\nwalk.dat,rest,0.5,2\nwalk.dat,mid,5,6\nwalk.dat,all,,\n"
+    (tmp_path / "trials.csv").write_text(table)
+
+    rest, middle, whole = report(walk, *model, "--spans", tmp_path / "trials.csv", of="trial")
+
+    assert (rest["percent_frozen"], middle["percent_frozen"]) == (0, 100)
+    assert whole["percent_frozen"] == pytest.approx(100 * whole["frozen_s"] / whole["end"], 1e-3)
+
+
+def test_a_bad_recording_is_named_and_the_others_are_reported(walk, tmp_path, model):
+    (tmp_path / "empty.dat").touch()
+
+    result = run_csid("report", tmp_path, *model, "--out", tmp_path / "page.html")
+
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    page = (tmp_path / "page.html").read_text()
+    assert "empty.dat is empty" in page
+    assert str(walk) in page
