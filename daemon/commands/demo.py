@@ -2,6 +2,9 @@
 
 import signal
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import count
 from tempfile import TemporaryDirectory
 from typing import Final
 
@@ -31,10 +34,8 @@ _DELIVERY_S: Final = 10.0
 @click.command("demo")
 @click.option(
     "--speed",
-    default=2.0,
-    show_default=True,
     type=click.FloatRange(0.1, 1000),
-    help="1 is real time.",
+    help="1 is real time.  [default: 2, or 1 with --view]",
 )
 @click.option(
     "--seed",
@@ -42,15 +43,18 @@ _DELIVERY_S: Final = 10.0
     type=click.IntRange(0),
     help="Another person and room. The default is one that suits the models.",
 )
+@click.option("--view", is_flag=True, help="Watch it in a browser, round and round until Ctrl-C.")
 @options.as_json
-def command(speed: float, seed: int, as_json: bool) -> None:
+def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
     """Play a simulated scene, and show the events that come over the bus beside it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so an open freeze gets its end
+    speed = speed or (1 if view else 2)
     recording, spans = simulate(SCENE, _LINK, seed)
     # A socket of its own: nothing that waits for real freezes can hear this one.
     with (
         TemporaryDirectory(prefix="csid-demo-") as folder,
         Bus.for_replay(f"ipc://{folder}/events", lossless=False) as bus,
+        _page_of(bus) if view else nullcontext(),
         subscribe("gesture", "activity", "fog", endpoint=bus.endpoints[0]) as subscription,
         Player(load_bundles(), origin="simulated", speed=speed, bus=bus) as player,
     ):
@@ -61,14 +65,30 @@ def command(speed: float, seed: int, as_json: bool) -> None:
             f"To listen in: csid listen --connect {bus.endpoints[0]}\n",
             err=True,
         )
-        coming = deque([] if as_json else spans)
+        coming: deque[Span] = deque()
         if not as_json:
             click.secho(f"{'The scene holds':<{_SCENE_WIDTH}}| csid finds", bold=True)
             player.on_progress = lambda packets: _show_steps(coming, packets.time_s[-1])
-        for _ in player.play_bytes([recording], "demo"):
-            event = _delivered(subscription)
-            _show_steps(coming, event.decided_s)
-            click.echo(event.to_json() if as_json else f"{'':<{_SCENE_WIDTH}}|{describe(event)}")
+        for _ in count() if view else range(1):
+            coming += [] if as_json else spans
+            for _ in player.play_bytes([recording], "demo"):
+                event = _delivered(subscription)
+                _show_steps(coming, event.decided_s)
+                click.echo(
+                    event.to_json() if as_json else f"{'':<{_SCENE_WIDTH}}|{describe(event)}"
+                )
+
+
+@contextmanager
+def _page_of(bus: Bus) -> Iterator[None]:
+    """Serve the live page, and wait for someone to open it."""
+    from ..view.server import PAGE_TOPICS, open_browser, serving
+
+    with serving(lambda: subscribe(*PAGE_TOPICS, endpoint=bus.endpoints[0])) as url:
+        click.echo(f"The scene begins when this page is open: {url}", err=True)
+        open_browser(url)
+        bus.await_subscriber()
+        yield
 
 
 def _show_steps(coming: deque[Span], now_s: float) -> None:
