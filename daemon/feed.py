@@ -67,7 +67,9 @@ class Feed:
     @property
     def failure(self) -> CsidError | None:
         """Why a source that has ended was of no use."""
-        if self.ended and not self._stream.counts.records and not self.intake.source.failure:
+        if self.intake.exhausted and not (
+            self._stream.counts.records or self.intake.source.failure
+        ):
             return CsidError(f"{self.name} ended without one Intel 5300 CSI record")
         return self.intake.source.failure
 

@@ -32,10 +32,12 @@ def command(
     jobs: int,
 ) -> None:
     """Find the events in .dat files and folders. Each file is a fresh stream."""
+    from ..memory import keep_freed_memory
     from ..playback import replay
     from ..progress import ReplayProgress
     from ..terminal import describe
 
+    keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so an open freeze gets its end
     n_events = 0
     with ReplayProgress() as progress:

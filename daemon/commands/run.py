@@ -29,6 +29,7 @@ def command(
     """Run the daemon until all its sources have ended. Options override the config."""
     from ..config import Config, parse_source
     from ..logs import configure_logging
+    from ..memory import keep_freed_memory
     from ..service import serve
 
     config = Config.load(
@@ -39,4 +40,5 @@ def command(
         models=models,
     )
     configure_logging(config.log.level, as_json=config.log.format == "json")
+    keep_freed_memory()
     serve(config)

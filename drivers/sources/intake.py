@@ -41,7 +41,7 @@ class Intake:
         self._backlog: deque[Arrival] = deque()
         self._size = 0
         self._read_s = time.monotonic()
-        self._ended = False
+        self.exhausted = False  # the source has said that nothing can follow
 
     @property
     def behind(self) -> bool:
@@ -67,8 +67,8 @@ class Intake:
                     self._size += arrival.size
 
     def _read(self) -> Arrival:
-        pieces = [] if self._ended else self.source.read()
-        self._ended |= Boundary.ENDED in pieces
+        pieces = [] if self.exhausted else self.source.read()
+        self.exhausted |= Boundary.ENDED in pieces
         after_s, self._read_s = self._read_s, time.monotonic()
         return Arrival(pieces, after_s, self._read_s)
 

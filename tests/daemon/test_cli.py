@@ -28,6 +28,15 @@ def test_a_mistake_gets_one_line(args, status):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (status, "", 1)
 
 
+def test_onnxruntime_is_kept_from_its_telemetry(tmp_path):
+    (path := tmp_path / "still.dat").write_bytes(still_bytes(1))
+
+    result = run_csid("replay", path, env={"HOME": str(tmp_path)})
+
+    assert result.returncode == 0
+    assert list(tmp_path.iterdir()) == [path]  # it would have stored a device id
+
+
 def test_listen_finds_a_daemon_that_starts_later_and_prints_its_topics_only(tmp_path):
     options = {"env": private_env(tmp_path), "stdout": subprocess.PIPE}
     with (

@@ -171,6 +171,16 @@ def test_the_bus_and_the_journal_are_closed_to_others_and_to_a_second_daemon(tmp
     assert not [name for name, mode in modes.items() if mode & stat.S_IRWXO]
 
 
+def test_stopping_before_any_packet_is_clean_but_an_input_without_csi_is_a_failure(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        assert daemon.stop() == 0
+
+    result = run_csid("run", "--source", "-", input="no CSI", env=private_env(tmp_path))
+
+    assert result.returncode == 1
+    assert "stdin ended without one Intel 5300 CSI record" in result.stderr
+
+
 def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         address = f"tcp://127.0.0.1:{squatter.getsockname()[1]}"
