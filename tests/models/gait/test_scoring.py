@@ -1,8 +1,9 @@
 import pytest
+from live_support import stand_in_gait
 
 from csid.drivers.simulator.body import Span
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.bundle import BUNDLED, load_bundle
+from csid.models.bundle import load_bundle
 from csid.models.detection import Detection
 from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores, observe
 from csid.models.labels import Mark, Recording
@@ -62,13 +63,20 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
         recording("clip.dat", "still:15,bend:2,still:19", 20, [Mark("bend")]),
         recording("slow.dat", "slow_walk:60", 5),
     ]
-    bundle = load_bundle(BUNDLED / "gait")
+    bundle = load_bundle(stand_in_gait(tmp_path / "model"))  # it calls all motion a freeze
 
     result = evaluate(observe(bundle, recording) for recording in recordings)
 
-    assert result.confusion.total() == 5
-    assert result.confusion["fog", "fog"] == result.confusion["still", "still"] == 1
-    assert not result.confusion["other", "still"]
-    assert result.figures["sensitivity"] > 0.5
-    seconds = {kind: rate.hours * 3600 for kind, rate in result.false_rates.items()}
-    assert seconds == pytest.approx({"quiet": 36, "moving": 20}, abs=1)
+    assert result.confusion == {
+        ("still", "still"): 1,
+        ("slow_walk", "fog"): 2,
+        ("fog", "fog"): 1,
+        ("other", "fog"): 1,
+    }
+    assert result.figures["sensitivity"] == pytest.approx(1)
+    assert {
+        kind: (rate.events, rate.hours * 3600) for kind, rate in result.false_rates.items()
+    } == {
+        "quiet": (1, pytest.approx(36, abs=1)),
+        "moving": (0, pytest.approx(20, abs=1)),
+    }
