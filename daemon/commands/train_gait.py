@@ -28,7 +28,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option(
     "--samples",
-    default=300_000,
+    default=200_000,
     show_default=True,
     type=click.IntRange(1000, 5_000_000),
     help="Pictures that each network is shown.",
