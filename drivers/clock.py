@@ -41,7 +41,7 @@ class StreamClock:
         self._interval_us = self._fallback_us
         self._held = NO_RECORDS
         self._stamp: int | None = None
-        self._now_us = -1
+        self._now_us = self._latest_us = -1  # they differ after a packet out of order
         self._repeats = _DEAD_AFTER
         self._arrival_s: float | None = None
 
@@ -63,8 +63,10 @@ class StreamClock:
             deltas, breaks = self._mend(self._deltas(records), arrival_s)
         else:
             self._repeats, self._interval_us = 0, int(deltas[-1])
-        time_us = self._now_us + np.cumsum(deltas)
-        self._now_us, self._stamp = int(time_us[-1]), int(records["timestamp_us"][-1])
+        card_us = self._now_us + np.cumsum(deltas)
+        time_us = np.maximum.accumulate(np.maximum(card_us, self._latest_us))
+        self._now_us, self._latest_us = int(card_us[-1]), int(time_us[-1])
+        self._stamp = int(records["timestamp_us"][-1])
         self._arrival_s = arrival_s
         return Packets(records, time_us / 1e6, breaks)
 
@@ -107,9 +109,9 @@ class StreamClock:
         last_usual = np.maximum.accumulate(np.where(usual, order, -1))
         intervals = np.where(last_usual < 0, self._interval_us, deltas[last_usual])
         self._interval_us = int(intervals[-1])
-        deltas = np.where(breaks, intervals, np.where(dead, self._fallback_us, deltas.clip(0)))
+        deltas = np.where(breaks, intervals, np.where(dead, self._fallback_us, deltas))
         unknown = breaks | dead
-        if self._now_us < 0:
+        if self._latest_us < 0:
             deltas[0], unknown[0] = 1, False
         if arrival_s is not None and self._arrival_s is not None and unknown.any():
             spare_us = (arrival_s - self._arrival_s) * 1e6 - deltas[~unknown].sum()

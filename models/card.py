@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 Task: TypeAlias = Literal["gesture", "gait"]
 CARD_FILE: Final = "model.json"
 GRAPH_FILE: Final = "model.onnx"
+MIN_RATE_HZ: Final = 20.0
 
 
 class _Strict(BaseModel):
@@ -40,7 +41,7 @@ class ModelCard(_Strict):
     front_end: FrontEndSettings = FrontEndSettings()
     normalisation: Normalisation
     thresholds: dict[str, FiniteFloat]
-    min_rate_hz: Annotated[float, Field(gt=0)] = 20.0
+    min_rate_hz: Annotated[float, Field(gt=0)] = MIN_RATE_HZ
     max_rate_hz: Annotated[float, Field(gt=0)] = 2000.0
     trained_on: list[str]  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}

@@ -3,6 +3,7 @@
 import click
 
 from .train_gait import command as gait
+from .train_gesture import command as gesture
 
 
 @click.group("train")
@@ -10,4 +11,5 @@ def command() -> None:
     """Train a model on your own recordings. It needs the `train` extra."""
 
 
+command.add_command(gesture)
 command.add_command(gait)

@@ -15,6 +15,7 @@ _MIN_NOISE: Final = 1e-6  # below what 8-bit values can hold
 _MIN_BALANCE: Final = 3e-5
 _STEP_RATIO: Final = 4.0
 _MIN_STEP: Final = 0.004
+_MIN_CHAIN_SHARE: Final = 0.42
 _APART: Final = np.float32(9.0)  # further than any two samples of one mode
 
 # The spectrum is taken up to 20 Hz either way, then folded as a 20 Hz link would alias it.
@@ -132,5 +133,8 @@ def _main_sender(
         chained = chained @ chained
     joined = chained > 0
     best = (joined * taper[:, None]).sum(axis=2) + taper * 1e-3
-    kept: NDArray[np.bool_] = joined[np.arange(len(mode)), best.argmax(axis=1)]
-    return kept
+    chosen = np.arange(len(mode)), best.argmax(axis=1)
+    # Rhythmic motion can visit the same few channels again and again. That is many small chains.
+    alike = comparable[chosen]
+    small = best[chosen] < _MIN_CHAIN_SHARE * (alike * taper).sum(axis=1)
+    return np.where(small[:, None], alike, joined[chosen])

@@ -65,6 +65,7 @@ class MotionGate:
     def __init__(self) -> None:
         self._floor = NoiseFloor(least_db=0, first_db=0, most_db=14)
         self._quiet_frames = _HOLD_FRAMES
+        self._was_above = False
 
     def push(
         self, doppler_db: NDArray[np.float32], depth_db: NDArray[np.float32]
@@ -73,9 +74,12 @@ class MotionGate:
         floor_db = self._floor.push(doppler_db[:, None], depth_db)[:, 0]
         motion_db = 10 * np.log10((10 ** ((doppler_db - floor_db) / 10)).mean(axis=1))
 
+        # One loud frame can be chance, or one odd packet.
+        above = np.concatenate([[self._was_above], motion_db > GATE_DB])
+        self._was_above = above[-1]
         order = np.arange(len(motion_db))
         last_loud = np.maximum.accumulate(
-            np.where(motion_db > GATE_DB, order, -1 - self._quiet_frames)
+            np.where(above[1:] & above[:-1], order, -1 - self._quiet_frames)
         )
         self._quiet_frames = int(order[-1] - last_loud[-1])
         return floor_db, motion_db, order - last_loud < _HOLD_FRAMES

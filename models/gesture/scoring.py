@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from statistics import median
 from typing import Final, NamedTuple
 
@@ -39,14 +38,7 @@ class Trial(NamedTuple):
     moving_s: float
 
 
-@dataclass
-class Outcome:
-    """What a model found in one recording."""
-
-    trials: list[Trial]
-
-
-def observe(bundle: Bundle, recording: Recording) -> Outcome:
+def observe(bundle: Bundle, recording: Recording) -> list[Trial]:
     """Replay a recording, telling the model nothing of its labels."""
     sensor, parts = Sensor([bundle]), list[Frames]()
     sensor.on_frames = parts.append
@@ -57,10 +49,10 @@ def observe(bundle: Bundle, recording: Recording) -> Outcome:
 
 def judge(
     recording: Recording, frames: Frames | None, events: list[Detection], min_rate_hz: float
-) -> Outcome:
+) -> list[Trial]:
     """Share out a recording's events and time among its marks."""
     if frames is None:
-        return Outcome([Trial(mark.label, [], None, 0, 0) for mark in recording.marks])
+        return [Trial(mark.label, [], None, 0, 0) for mark in recording.marks]
     free = frames.rate_hz >= OFF_BELOW * min_rate_hz
     trials = []
     spans = [mark for mark in recording.marks if mark.start_s is not None]
@@ -81,15 +73,15 @@ def judge(
         trials.append(trial(label, end_s, start_s - slack_s, end_s + slack_s))
     action = find_action(GestureFeatures().push(frames)) if whole else None
     end_s = action_times(frames.time_s, action)[1] if action else None
-    return Outcome([*trials, trial(whole[0] if whole else NO_GESTURE, end_s, -np.inf, np.inf)])
+    return [*trials, trial(whole[0] if whole else NO_GESTURE, end_s, -np.inf, np.inf)]
 
 
-def evaluate(outcomes: Iterable[Outcome], labels: Sequence[str]) -> Evaluation:
+def evaluate(trials: Iterable[Trial], labels: Sequence[str]) -> Evaluation:
     """The figures of a model that knows `labels`."""
     known = {label.casefold(): label for label in labels}
     result, counts = Evaluation(), Counter[str]()
     delays_s, hours = [], {"quiet": 0.0, "moving": 0.0}
-    for trial in (trial for outcome in outcomes for trial in outcome.trials):
+    for trial in trials:
         found = [event.label for event in trial.events]
         truth = known.get(trial.label.casefold(), trial.label)
         if found or truth != NO_GESTURE:

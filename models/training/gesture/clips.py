@@ -1,6 +1,5 @@
 """Turns recordings into training clips, each also as other links would have seen it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
@@ -14,11 +13,13 @@ from ....drivers.files import load_packets
 from ....drivers.records import live_antennas, take
 from ....drivers.simulator.recording import Link, simulate
 from ....drivers.stream import PacketStream
+from ...card import MIN_RATE_HZ
 from ...frontend import WINDOW_S, Frames, frames_of
 from ...gesture.action import action_times, find_action
 from ...gesture.features import GestureFeatures
 from ...gesture.scoring import NO_GESTURE, is_negative
-from ...labels import Recording
+from ...labels import Mark, Recording
+from ...sensor import OFF_BELOW
 
 _MARGIN_S: Final = 2.0  # kept round a marked span
 _MAX_VARIED_S: Final = 60.0
@@ -45,9 +46,21 @@ class View(NamedTuple):
 class Clip:
     """One labelled action, or a stretch with no gesture in it."""
 
-    label: str
+    label: str  # its class
+    mark: Mark
+    stretches: list[Frames]  # as recorded, for scoring
     views: list[View]  # as recorded, then varied
     recording: Recording | None = None  # None for a clip that training simulated
+
+    @property
+    def fault(self) -> str | None:
+        """Why nothing can be learned from this clip."""
+        if not self.stretches:
+            return f"{self.mark.label!r} has under half a second of unbroken signal"
+        rate_hz = float(np.median(np.concatenate([part.rate_hz for part in self.stretches])))
+        if rate_hz < OFF_BELOW * MIN_RATE_HZ:
+            return f"it has {rate_hz:.0f} packets a second, and models need {MIN_RATE_HZ:g}"
+        return None if self.views else f"no motion was found for {self.mark.label!r}"
 
 
 def clips_of(
@@ -55,59 +68,49 @@ def clips_of(
 ) -> list[Clip]:
     """A clip for each mark of a recording. A `whole` one is all background, with no action."""
     packets, clips = load_packets(recording.path), []
-    for label, start_s, end_s in recording.marks:
-        background = whole or is_negative(label)
-        span_s = None if start_s is None or end_s is None else (start_s, end_s)
-        margin_s = 0 if background else _MARGIN_S
-        part = _between(packets, span_s[0] - margin_s, span_s[1] + margin_s) if span_s else packets
-        views = list(_views(part, span_s, n_varied, rng, background=background))
-        clips.append(Clip(NO_GESTURE if background else label, views, recording))
+    for mark in recording.marks:
+        label, part = NO_GESTURE if whole or is_negative(mark.label) else mark.label, packets
+        if mark.start_s is not None and mark.end_s is not None:
+            margin_s = 0 if label == NO_GESTURE else _MARGIN_S
+            part = _between(packets, mark.start_s - margin_s, mark.end_s + margin_s)
+        clips.append(_clip(label, mark, part, n_varied, rng))
+        clips[-1].recording = recording
     return clips
-
-
-def simulated_clips(scripts: dict[str, str], n_each: int, rng: np.random.Generator) -> list[Clip]:
-    """Clips of scripted scenes, by label, each in another room."""
-    clips = []
-    for script, label in list(scripts.items()) * n_each:
-        link = Link(float(rng.choice([20, 30, 50])), str(rng.choice(["2.4", "5", "5"])))
-        data, _ = simulate(script, link, int(rng.integers(2**31, 2**32)))
-        views = _views(PacketStream().feed(data), None, 0, rng, background=label == NO_GESTURE)
-        clips.append(Clip(label, list(views)))
-    return [clip for clip in clips if clip.views]
 
 
 def everyday_clips(n_each: int, rng: np.random.Generator) -> list[Clip]:
     """Simulated walking, sitting and stillness, so that users need record no negatives."""
-    return simulated_clips(dict.fromkeys(_EVERYDAY, NO_GESTURE), n_each, rng)
+    clips = []
+    for script in _EVERYDAY * n_each:
+        link = Link(float(rng.choice([20, 30, 50])), str(rng.choice(["2.4", "5", "5"])))
+        data, _ = simulate(script, link, int(rng.integers(2**31, 2**32)))
+        clips.append(_clip(NO_GESTURE, Mark(NO_GESTURE), PacketStream().feed(data), 0, rng))
+    return [clip for clip in clips if not clip.fault]
 
 
-def _views(
-    packets: Packets,
-    span_s: tuple[float, float] | None,
-    n_varied: int,
-    rng: np.random.Generator,
-    *,
-    background: bool,
-) -> Iterator[View]:
-    """The clip as recorded and then varied; nothing if it is too short or its action is missing."""
-    for turn in range(1 + n_varied):
-        stretch = float(np.exp(rng.normal(0, 0.13))) if turn else 1.0
-        stretches = frames_of([_vary(packets, stretch, rng) if turn else packets])
+def _clip(
+    label: str, mark: Mark, packets: Packets, n_varied: int, rng: np.random.Generator
+) -> Clip:
+    clip = Clip(label, mark, frames_of([packets]), [])
+    span_s = None if mark.start_s is None or mark.end_s is None else (mark.start_s, mark.end_s)
+    for turn in range(1 + n_varied if clip.stretches else 0):
+        pace = float(np.exp(rng.normal(0, 0.13))) if turn else 1.0
+        stretches = frames_of([_vary(packets, pace, rng)]) if turn else clip.stretches
         if not stretches:
-            return
-        frames = Frames.join(stretches)
+            continue
+        time_s = np.concatenate([part.time_s for part in stretches])
         features = np.concatenate([GestureFeatures().push(part) for part in stretches])
-        if background:
-            yield View(features, None)
+        if label == NO_GESTURE:
+            clip.views.append(View(features, None))
             continue
         if span_s is None:
             if (found := find_action(features)) is None:
-                return
-            span_s = action_times(frames.time_s, found)
-        middles_s = (frames.time_s - WINDOW_S / 2) / stretch
-        first, after = middles_s.searchsorted(span_s).tolist()
+                break
+            span_s = action_times(time_s, found)
+        first, after = ((time_s - WINDOW_S / 2) / pace).searchsorted(span_s).tolist()
         if after > first:
-            yield View(features, (first, after - 1))
+            clip.views.append(View(features, (first, after - 1)))
+    return clip
 
 
 def _between(packets: Packets, start_s: float, end_s: float) -> Packets:

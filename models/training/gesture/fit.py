@@ -25,10 +25,15 @@ class Recipe:
     learning_rate: float
     variety: float  # 1 prepares for other people and rooms
     n_varied: int  # views of each clip besides the recorded one
+    n_scenes: int  # rooms in which each everyday scene is simulated
+
+    def steps_for(self, n_classes: int) -> int:
+        """More classes need more steps."""
+        return round(self.steps * max(n_classes / 7, 1) ** 0.5)
 
 
-FROM_SCRATCH: Final = Recipe(steps=3000, learning_rate=6e-3, variety=1.0, n_varied=2)
-TEACHING: Final = Recipe(steps=400, learning_rate=3e-3, variety=0.6, n_varied=4)
+FROM_SCRATCH: Final = Recipe(steps=3000, learning_rate=6e-3, variety=1.0, n_varied=2, n_scenes=12)
+TEACHING: Final = Recipe(steps=400, learning_rate=3e-3, variety=0.6, n_varied=4, n_scenes=6)
 
 
 def fit(

@@ -1,0 +1,86 @@
+"""Fits a model's confidence and threshold to clips that it did not learn from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final, NamedTuple
+
+import numpy as np
+import torch
+
+from ...bundle import Bundle
+from ...frontend import Frames
+from ...gesture.detector import GestureDetector
+from ...gesture.scoring import Trial, evaluate, judge
+from .clips import Clip
+from .network import WLstmA
+from .package import export
+
+# A few held-out clips cannot justify an extreme, so both ranges are narrow. Ties go to the first.
+_TEMPERATURES: Final = np.geomspace(0.8, 3, 24).tolist()
+_THRESHOLDS: Final = (0.5, 0.6, 0.4, 0.7, 0.8)
+_RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
+_LEAD_FRAMES: Final = 10
+_DUE: Final = slice(-4, None)
+
+
+class Fold(NamedTuple):
+    """A network and the clips that were kept from it."""
+
+    name: str
+    network: WLstmA
+    held_out: list[Clip]
+
+
+class Calibration(NamedTuple):
+    """What turns logits into events."""
+
+    temperature: float
+    threshold: float
+
+
+def clip_logits(network: WLstmA, clips: Sequence[Clip]) -> torch.Tensor:
+    """Class logits just after each clip's action, [clip, class]."""
+    rows = []
+    with torch.no_grad():
+        for clip in clips:
+            features, action = clip.views[0]
+            first, last = action or (0, len(features))
+            frames = torch.from_numpy(features[max(first - _LEAD_FRAMES, 0) : last + 7])
+            rows.append(network(frames.flatten(1)[None])[0, _DUE, 1:].mean(dim=0))
+    return torch.stack(rows)
+
+
+def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[str]) -> Calibration:
+    """The temperature with the best likelihood, then the threshold with the best F-score."""
+    actions = [[clip for clip in fold.held_out if clip.views[0].action] for fold in folds]
+    logits = torch.cat([clip_logits(f.network, c) for f, c in zip(folds, actions, strict=True)])
+    truth = torch.tensor([classes.index(clip.label) for clips in actions for clip in clips])
+    temperature = min(
+        _TEMPERATURES, key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, truth))
+    )
+
+    def f_score(threshold: float) -> float:
+        calibration = Calibration(temperature, threshold)
+        trials = [t for fold in folds for t in replay(fold, classes, labels, calibration)]
+        figures = evaluate(trials, labels).figures
+        recall, precision = figures.get("recall", 0), figures.get("precision", 0)
+        return recall * precision / (_RECALL_WEIGHT**2 * precision + recall) if recall else 0
+
+    return Calibration(temperature, max(_THRESHOLDS, key=f_score))
+
+
+def replay(
+    fold: Fold, classes: Sequence[str], labels: Sequence[str], calibration: Calibration
+) -> list[Trial]:
+    """Stream the held-out clips through the exported model, which is told nothing of them."""
+    bundle = Bundle(*export(fold.network, classes, labels, *calibration))
+    trials = []
+    for clip in fold.held_out:
+        assert clip.recording
+        detector, events = GestureDetector(bundle), []
+        for frames in clip.stretches:
+            last_s = float(frames.decided_s[-1])
+            events += detector.push(frames) + detector.interrupt("stream_ended", last_s, last_s)
+        recording = replace(clip.recording, marks=[clip.mark])
+        trials += judge(recording, Frames.join(clip.stretches), events, bundle.card.min_rate_hz)
+    return trials

@@ -1,0 +1,99 @@
+"""Trains, calibrates and scores a gesture model."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...card import ModelCard
+from ...evaluation import Evaluation
+from ...gesture.scoring import Trial, evaluate
+from ...labels import fingerprint
+from ..export import save_model
+from .calibration import Calibration, Fold, calibrate, replay
+from .clips import Clip, everyday_clips
+from .fit import Recipe, fit
+from .lesson import Lesson, held_out_parts
+from .network import WLstmA
+from .package import export, save_weights
+
+
+@dataclass
+class Trained:
+    """A finished model, and how models trained like it did on clips kept from them."""
+
+    card: ModelCard
+    graph: bytes
+    network: WLstmA
+    folds: list[Fold]
+    trials: list[list[Trial]]  # of each fold
+    held_out: Evaluation
+
+    def save(self, folder: Path) -> None:
+        """Write the model folder, with the weights that further teaching can start from."""
+        folder.mkdir(parents=True, exist_ok=True)
+        save_weights(folder, self.network)
+        save_model(folder, self.card, self.graph)
+
+
+def count_steps(lesson: Lesson, recipe: Recipe) -> int:
+    """How often `train` will call `advance`."""
+    return recipe.steps * (len(held_out_parts(lesson)) + 1)
+
+
+def train(
+    lesson: Lesson,
+    recipe: Recipe,
+    start: WLstmA | None,
+    *,
+    name: str,
+    credit: Sequence[str] = (),
+    inherited: ModelCard | None = None,
+    seed: int = 0,
+    advance: Callable[[], None] = lambda: None,
+) -> Trained:
+    """Train once without each held-out part, to calibrate and score, and then on everything.
+
+    `inherited` is the card of the model that `start` came from.
+    """
+    classes, labels = lesson.classes, lesson.labels
+    everyday = everyday_clips(recipe.n_scenes, np.random.default_rng(seed))
+
+    def fit_without(held_out: Sequence[Clip]) -> WLstmA:
+        kept_back = set(map(id, held_out))
+        clips = [clip for clip in lesson.clips if id(clip) not in kept_back]
+        return fit(clips + everyday, classes, recipe, start, seed, advance)
+
+    folds = [Fold(part, fit_without(own), own) for part, own in held_out_parts(lesson).items()]
+    calibration = calibrate(folds, classes, labels)
+
+    def calibration_for(fold: Fold) -> Calibration:
+        others = [other for other in folds if other is not fold]
+        return calibrate(others, classes, labels) if others else Calibration(1.0, 0.5)
+
+    # A fold is never scored with a threshold that was fitted to it.
+    trials = [replay(fold, classes, labels, calibration_for(fold)) for fold in folds]
+    held_out = evaluate([trial for own in trials for trial in own], labels)
+
+    network = fit_without([])
+    card, graph = export(network, classes, labels, *calibration)
+    recordings = {c.recording.path: c.recording for c in lesson.clips if c.recording}
+    real = {clip.label for clip in lesson.clips if clip.recording and not clip.recording.simulated}
+    sizes = Counter("simulated" if r.simulated else "real" for r in recordings.values())
+    details = {
+        "name": name,
+        "simulated_labels": [label for label in labels if label not in real],
+        "trained_on": [
+            " and ".join(f"{count} {kind} recordings" for kind, count in sorted(sizes.items())),
+            f"{len(everyday)} simulated scenes of walking, sitting and keeping still, as negatives",
+            *credit,
+            *(f"pre-trained on: {line}" for line in (inherited.trained_on if inherited else [])),
+        ],
+        "scores": {f"held_out_{key}": round(value, 3) for key, value in held_out.figures.items()},
+        "training_files": sorted(
+            {*map(fingerprint, recordings), *(inherited.training_files if inherited else [])}
+        ),
+    }
+    return Trained(card.model_copy(update=details), graph, network, folds, trials, held_out)

@@ -1,0 +1,119 @@
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from csid.drivers.encoder import encode
+from csid.drivers.records import HT40_FLAG, SUBCARRIERS_HT20, join, take, to_bytes
+from csid.drivers.stream import PacketStream
+from csid.models.frontend import DOPPLER_HZ, Frames, frames_of
+from support import still_channel
+
+
+def stretches(records, size=1 << 20):
+    data, stream = to_bytes(records), PacketStream()
+    blocks = [stream.feed(data[at : at + size]) for at in range(0, len(data), size)]
+    return frames_of([*blocks, stream.finish()])
+
+
+def frames(records):
+    return Frames.join(stretches(records))
+
+
+def echo(time_s, doppler_hz, size=4.0):
+    """One reflector's echo, [packet, subcarrier, antenna, stream]."""
+    across = np.exp(-0.12j * SUBCARRIERS_HT20)[:, None, None] * np.exp([[0j], [1j], [2.5j]])
+    return size * np.exp(2j * np.pi * doppler_hz * time_s)[:, None, None, None] * across
+
+
+def scene(rate_hz, doppler_hz, *, from_s=2, duration_s=5, **header):
+    time_s = np.arange(round(duration_s * rate_hz)) / rate_hz
+    moving = echo(time_s, doppler_hz) * (time_s >= from_s)[:, None, None, None]
+    return encode(still_channel(len(time_s)) + moving, np.round(time_s * 1e6), **header)
+
+
+@pytest.mark.parametrize("rate_hz", [20, 30, 100, 1000, 2000])
+@pytest.mark.parametrize(("doppler_hz", "seen_hz"), [(4, 4), (26, 6)])
+def test_a_shift_shows_in_the_same_bin_and_as_high_at_any_rate(rate_hz, doppler_hz, seen_hz):
+    spectrum = frames(scene(rate_hz, doppler_hz)).doppler_db[-12:].mean(axis=0)
+    slow_link = frames(scene(20, doppler_hz)).doppler_db[-12:].mean(axis=0)
+
+    if (rate_hz, doppler_hz) != (30, 26):  # a 30 Hz link has its own alias, at 4 Hz
+        assert abs(DOPPLER_HZ[spectrum.argmax()]) == seen_hz
+    assert spectrum.max() == pytest.approx(slow_link.max(), abs=2)
+
+
+@pytest.mark.parametrize("header", [{}, {"n_rx": 1}, {"n_rx": 2}, {"rate": HT40_FLAG | 0x101}])
+def test_the_gate_opens_with_the_motion_and_not_before(header):
+    result = frames(scene(100, 4, **header))
+
+    assert not result.moving[result.time_s < 2].any()
+    assert result.moving[result.time_s > 2.6].all()
+
+
+def test_a_stream_that_begins_in_motion_opens_the_gate_at_once():
+    assert frames(scene(100, 4, from_s=0)).moving[1:].all()
+
+
+def test_the_gate_learns_a_steady_flicker():
+    time_s = np.arange(30 * 90) / 30
+    flicker = echo(time_s, 10, 1.2) * (time_s > 5)[:, None, None, None]
+
+    result = frames(encode(still_channel(len(time_s)) + flicker, np.round(time_s * 1e6)))
+
+    assert result.moving[(result.time_s > 6) & (result.time_s < 8)].all()
+    assert not result.moving[result.time_s > 80].any()
+
+
+@given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
+def test_the_cards_habits_are_no_motion(seed, rate_hz):
+    rng, n = np.random.default_rng(seed), 6 * rate_hz
+    csi = still_channel(n, n_tx=2, seed=seed)
+    csi *= 10 ** (rng.integers(-4, 3, 12).repeat(n // 6)[:n, None, None, None] / 20)
+    csi *= 1j ** rng.integers(4, size=(n, 1, 3, 1))
+    csi *= np.exp(1j * rng.normal(0, 0.1, (n, 1)) * SUBCARRIERS_HT20)[..., None, None]
+    stamps = np.round(np.arange(n) * 1e6 / rate_hz)
+    after_gap = rng.integers(n)
+    stamps[after_gap:] += rng.choice([3e5, 2e6, -5e6])
+    csi[after_gap:] *= np.exp(1j * rng.normal(0, 0.2, (30, 3, 1)))
+    order = rng.permuted(np.tile([0, 1, 2], (n, 1)), axis=1)
+    first, second = sorted(rng.integers(1, n, 2))
+    records = join(
+        join(
+            encode(csi[:first], stamps[:first], antenna_order=order[:first]),
+            encode(csi[first:second], stamps[first:second], antenna_order=(0, 2, 1), n_rx=2),
+        ),
+        encode(csi[second:, ..., 1:], stamps[second:], antenna_order=order[second:]),
+    )
+
+    assert not frames(records).moving.any()
+
+
+@pytest.mark.parametrize("share", [0.05, 0.5])
+def test_a_second_transmitter_is_set_aside(share):
+    other = np.random.default_rng(0).random(1000) < share
+    csi = np.where(other[:, None, None, None], still_channel(1000, seed=1), still_channel(1000))
+
+    result = frames(encode(csi, np.arange(1000) * 10_000))
+
+    assert not result.moving.any()
+    assert result.foreign.mean() == pytest.approx(share, abs=0.12)
+
+
+def test_a_gap_starts_a_new_stretch():
+    records = scene(100, 4, duration_s=8)
+
+    assert len(stretches(take(records, np.r_[:300, 450:800]))) == 2
+
+
+LOSSY = take(scene(200, 4, duration_s=11), np.r_[:500, 600:1200, 1400:2200])
+
+
+@given(st.integers(1500, 200_000))
+def test_frames_do_not_depend_on_chunks(size):
+    whole, chunked = frames(LOSSY), Frames.join(stretches(LOSSY, size))
+
+    for field in fields(Frames):
+        np.testing.assert_array_equal(getattr(chunked, field.name), getattr(whole, field.name))
