@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -16,10 +17,12 @@ _NAMES: Final = ("trial", "name", "label")
 _PLACES: Final = ("path", "file", "source")
 _COLUMNS: Final = (*_NAMES, *_PLACES, "start_s", "end_s", "date", "start", "end")
 _CLOCK: Final = re.compile(
-    r"(?:(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|\s+))?"
-    r"(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d(?:[.,]\d+)?)?\s*(?P<zone>Z|[-+][\d:]+)?",
-    re.IGNORECASE,
+    r"(?:(?P<date>.*\d)(?:T|,?\s+))??(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)"
+    r"\s*(?P<half>[AP]M)?\s*(?P<offset>Z|[-+][\d:]+)?"
 )
+_DATES: Final = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
+_MAX_TIME_CHARS: Final = 60
+_ADVICE: Final = "write a date and time like 2027-01-31 14:05:30"
 
 
 class Trial(NamedTuple):
@@ -73,6 +76,11 @@ def _by_stream_time(
 ) -> list[tuple[Track, float, float]]:
     seconds = {f"{edge}_s": cells[f"{edge}_s"] or cells[edge] for edge in ("start", "end")}
     start_s, end_s = read_span(seconds, where)
+    recordings_only = all(take.path for _, take in found)
+    if start_s is None and not (recordings_only and any(map(cells.get, _PLACES))):
+        raise CsidError(f"{where}: the trial has no times; fill them in or remove the row")
+    if not (cells["start_s"] or recordings_only):  # a spreadsheet's dates are numbers too
+        raise CsidError(f"{where}: start is {cells['start']!r}; {_ADVICE}")
     if len(found) > 1:
         raise CsidError(
             f"{where}: these seconds could be of {len(found)} recordings or runs; name the "
@@ -80,8 +88,6 @@ def _by_stream_time(
         )
     ((track, take),) = found
     if start_s is None or end_s is None:
-        if not (take.path and any(map(cells.get, _PLACES))):
-            raise CsidError(f"{where}: the trial has no times; fill them in or remove the row")
         return [(track, take.start_s, take.end_s)]
     if take.dated and not take.anchors:
         raise CsidError(f"{where}: give `start` and `end` as times of day for this journal")
@@ -111,20 +117,32 @@ def _by_clock(
 
 
 def _moment_s(text: str, day: str, where: str) -> float:
-    """A local time, unless it names its offset. The year comes first: 01/02 has two meanings."""
-    parts = _CLOCK.fullmatch(text)
-    if not (parts and parts["year"]):
-        text = f"{day} {text}".strip()
-        parts = _CLOCK.fullmatch(text)
-    unreadable = CsidError(f"{where} is {text!r}; write a date and time like 2027-01-31 14:05:30")
-    if not (parts and parts["year"]):
-        raise unreadable
-    iso = "{year}-{month:0>2}-{day:0>2}T{hour:0>2}{minute}{second}{zone}"
+    """A local time, unless it names its offset. Without a date of its own it is on `day`."""
+    parts = _CLOCK.fullmatch(text.upper()) if len(text) <= _MAX_TIME_CHARS else None
+    dates = _readings(parts["date"] or day) if parts else set()
+    if len(dates) > 1:
+        raise CsidError(f"{where} could be on {min(dates)} or on {max(dates)}; {_ADVICE}")
+    if not (parts and dates):
+        raise CsidError(f"{where} is {text!r}{f' on {day!r}' if day else ''}; {_ADVICE}")
+    hour = int(parts["hour"])
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "PM")
     try:
-        moment = datetime.fromisoformat(iso.format_map(parts.groupdict("")).upper())
+        moment = datetime.fromisoformat(
+            f"{min(dates)}T{hour:02}{parts['rest']}{parts['offset'] or ''}"
+        )
         posix_s = moment.timestamp()
     except (ValueError, OverflowError) as error:
-        raise unreadable from error
+        raise CsidError(f"{where} is {text!r}; {_ADVICE}") from error
     if posix_s != moment.replace(fold=1).timestamp():
         raise CsidError(f"{where} {text} falls in a change of the clocks; add its offset, +01:00")
     return posix_s
+
+
+def _readings(text: str) -> set[date]:
+    """The days that a date may mean, as spreadsheets write them."""
+    days = set()
+    for form in _DATES:
+        with suppress(ValueError):
+            days.add(datetime.strptime(text, form).date())  # noqa: DTZ007
+    return days

@@ -37,6 +37,8 @@ def test_a_trial_counts_the_freezing_inside_it_over_its_watched_time(trials):
         "\ufeffTrial;Start;End\r\nturn;2027-01-14T22:11:50,0;2027-01-14T22:12:04,0\r\n;;\r\n",
         f"Tuesday's visit\n\ntrial,start,end\n{TURN}\n",
         "name,source,date,start,end\nturn,hall,2027/1/14,22:11:50,22:12:04\n",
+        "trial,start,end\nturn,14.01.2027 22:11:50,1/14/2027 10:12:04 pm\n",
+        "trial,start,end\nturn,14/01/2027 22:11:50,14 Jan 2027 22:12:04\n",
         "trial,start,end\nturn,2027-01-14T21:11:50Z,2027-01-14 16:12:04-05:00\n",
     ],
 )
@@ -49,7 +51,9 @@ def test_a_table_may_be_written_in_other_ways(trials, table):
     [
         ("trial,from,to\na,1,2", "no heading row"),
         ("trial,start,end", "lists no trials"),
-        ("start,end\n01/02/2027 10:00,01/02/2027 10:01", "line 2: start is .* like 2027-01-31"),
+        ("start,end\n01/02/2027 10:00,01/02/2027 10:01", "line 2: start could be on 2027-01-02"),
+        ("start,end\n46401.92,46401.93", "write a date and time"),
+        ("trial,start,end\nlater,,", "has no times"),
         ("start,end\n22:11:50,22:12:04", "write a date and time"),  # the journal has two days
         ("start,end\n2027-01-14 25:00,2027-01-14 26:00", "write a date and time"),
         ("start,end\n2027-01-14 23:00,2027-01-14 22:30", "is not after"),
