@@ -9,8 +9,8 @@ from . import options
 @click.argument("topics", metavar="[TOPIC]...", nargs=-1)
 @options.connect
 @options.as_json
-@click.option("--server-key", metavar="FILE", help="A remote daemon's public key.")
-@click.option("--client-key", metavar="FILE", help="This client's secret key.")
+@options.server_key
+@options.client_key
 def command(
     topics: tuple[str, ...],
     connect: str | None,

@@ -25,3 +25,5 @@ source = click.option(
     help="An address as for `run`, or a source's name.  [default: the running daemon's, else "
     "the config's]",
 )
+server_key = click.option("--server-key", metavar="FILE", help="A remote daemon's public key.")
+client_key = click.option("--client-key", metavar="FILE", help="This client's secret key.")
