@@ -19,8 +19,8 @@ from . import options
     metavar="N",
 )
 @click.option("--no-open", is_flag=True, help="Print the address and open no browser.")
-@click.option("--server-key", metavar="FILE", help="A remote daemon's public key.")
-@click.option("--client-key", metavar="FILE", help="This client's secret key.")
+@options.server_key
+@options.client_key
 def command(
     connect: str | None, port: int, no_open: bool, server_key: str | None, client_key: str | None
 ) -> None:

@@ -8,7 +8,7 @@ const sources = new Map();
 const [main, link, bus, freeze, outage, journal] = [
   "main", "#link", "#bus", "#freeze", "#outage", "#journal",
 ].map((selector) => document.querySelector(selector));
-let run = null;
+let hasSeenDaemon = false;
 
 function connect() {
   const socket = new WebSocket(`ws://${location.host}/bus`);
@@ -28,7 +28,7 @@ function receive(message) {
   if (message.topic === "view.hello") {
     setText(bus, message.bus.join(" or "));
   } else if (message.topic === "daemon.gone") {
-    if (run === null) showOutage("No daemon", "Start csid run, and this page will find it.");
+    if (!hasSeenDaemon) showOutage("No daemon", "Start csid run, and this page will find it.");
     else {
       const what = message.reason === "stopped" ? "It has stopped" : "It does not answer";
       showOutage("Daemon gone", `${what}. Nothing is being watched; the plots are old.`);
@@ -42,15 +42,15 @@ function receive(message) {
   }
 }
 
-function sourceOf(name, itsRun) {
+function sourceOf(name, run) {
   if (!sources.has(name)) sources.set(name, new Source(name, main));
   const source = sources.get(name);
-  source.enterRun(itsRun);
+  source.enterRun(run);
   return source;
 }
 
 function showStatus(status) {
-  run = status.run;
+  hasSeenDaemon = true;
   document.body.dataset.link = "up";
   setText(link, "Connected");
   outage.hidden = true;
@@ -63,7 +63,7 @@ function showStatus(status) {
     }
   }
   for (const [name, health] of Object.entries(status.sources)) {
-    sourceOf(name, run).showStatus(health);
+    sourceOf(name, status.run).showStatus(health);
   }
 }
 

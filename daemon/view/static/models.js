@@ -63,7 +63,7 @@ function showClasses(panel, classes) {
       setText(name, wording(label));
       row.classList.toggle("fog", label === "fog");
     }
-    row.classList.toggle("leads", at < shown.length && shown[at] === likeliest[0]);
+    row.classList.toggle("leads", probability >= 0.5);
     setMeter(meter, probability ?? 0);
     setText(figure, label === undefined ? "" : `${Math.round(100 * probability)}%`);
   });

@@ -4,9 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 from browser_support import CHROMIUM, browser_page
-from live_support import PATIENCE_S, Daemon, eventually, free_port, running, sending
+from live_support import PATIENCE_S, Daemon, eventually, free_port, running, scene, sending
 from playwright.sync_api import expect
 
+from csid.daemon.bus import Bus
+from csid.daemon.events import Gesture
+from csid.daemon.player import Player
 from support import CSID, require
 
 NAME = "<img>"
@@ -105,3 +108,23 @@ def test_the_demo_waits_for_its_page_marks_it_simulated_and_fits_a_phone(page):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         demo.terminate()
         assert "Traceback" not in demo.stderr.read()
+
+
+def test_a_replay_waits_for_the_page_and_a_label_stays_text(page, tmp_path):
+    label, endpoint = "<script>fail()</script>", f"ipc://{tmp_path}/bus"
+    with (
+        started("view", "--no-open", "--connect", endpoint, "--port", 0) as url,
+        Bus.for_replay(endpoint, lossless=False) as bus,
+        Player([], bus=bus) as player,
+    ):
+        page.goto(url)
+        bus.await_subscriber()
+        list(player.play_bytes([scene("still:2")], "=1+1"))
+        times = {"time": None, "start_s": 0, "end_s": 1, "decided_s": 2}
+        finding = {"label": label, "confidence": 0.9, "model": "m", "simulated_training": False}
+        place = {"run": player.run.id, "seq": 0, "source": "=1+1", "origin": "replay"}
+        bus.publish(Gesture(**place, **times, **finding))
+
+        expect(page.locator("[data-topic='gesture'] b")).to_have_text(label)
+        expect(page.locator("h2")).to_have_text("=1+1")
+        expect(page.locator(".origin")).to_have_text("Replay")
