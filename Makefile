@@ -7,7 +7,7 @@ demo: .venv/.runtime
 	$(BIN)/csid demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev build/typing/csid
 	$(BIN)/ruff check .
@@ -51,3 +51,8 @@ gait-model: .venv/.dev
 	  --credit "oday, worn sensors: O'Day et al., doi 10.1186/s12984-022-00992-x; BSD-3-Clause" \
 	  --credit "No radio recording of a real freeze: not validated on patients, and no medical device"
 	cp build/gait/* models/bundled/gait/
+
+# The bundled gesture model, and the figures in docs/gestures.md.
+.PHONY: gesture-model
+gesture-model: .venv/.dev
+	$(BIN)/python benchmarks/gesture_accuracy.py $(DATA) --out models/bundled/gesture

@@ -12,7 +12,6 @@ import signal
 import socket
 import struct
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +23,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from table import CSID, Row, memory_mb, show
 
 from csid.daemon import subscribe
 from csid.daemon.bulk import PictureMessage
@@ -38,15 +38,6 @@ RATE_HZ: Final = 1000
 MOTION: Final = "fast_walk:6,slow_walk:6,fast_walk:8"
 STILL: Final = "still:20"
 _WARM_UP_S: Final = 7
-_CSID: Final = str(Path(sys.executable).with_name("csid"))
-
-
-class Row(NamedTuple):
-    """One line of the table."""
-
-    measure: str
-    result: str
-    target: str
 
 
 class Measured(NamedTuple):
@@ -128,18 +119,18 @@ def measure(
         pool.submit(int).result()
         sending = pool.submit(_send, scene, n_packets, ports, pid)
         _listen(bus, _WARM_UP_S)
-        heard, memory_mb = [], []
+        heard, memory = [], []
         cpu_s, began_s = _cpu_s(pid), time.monotonic()
         for _ in range(round(seconds)):
             heard += _listen(bus, 1)
-            memory_mb.append(_memory_mb(pid))
+            memory.append(memory_mb(pid))
         cpu_share = (_cpu_s(pid) - cpu_s) / (time.monotonic() - began_s)
         sent_s = sending.result()
         _listen(bus, 1)
         last = next(message for message in bus if isinstance(message, Status))
     missing = sum(max(n_packets - it.packets, it.dropped) for it in last.sources.values())
     delays_s = [at_s - sent_s[round(decided_s * RATE_HZ)] for at_s, decided_s in heard]
-    return Measured(cpu_share, memory_mb, delays_s, missing)
+    return Measured(cpu_share, memory, delays_s, missing)
 
 
 def _listen(bus: Subscription, duration_s: float) -> list[tuple[float, float]]:
@@ -168,7 +159,7 @@ def _daemon(sources: Sequence[str]) -> Iterator[tuple[int, str, float]]:
         systemd.bind(f"{folder}/notify")
         systemd.settimeout(60)
         command = ["unshare", "--net"] * ("netlink" in sources)
-        command += [_CSID, "run", "--publish", f"ipc://{folder}/bus", "--journal", folder]
+        command += [CSID, "run", "--publish", f"ipc://{folder}/bus", "--journal", folder]
         command += [f"--source={source}" for source in sources]
         if len(sources) > 1:
             command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
@@ -207,6 +198,12 @@ def _tcp_link(port: int, stack: ExitStack) -> Callable[[bytes], None]:
     return link.sendall
 
 
+def to_datagram(record: bytes) -> bytes:
+    """A `.dat` record as the driver sends it."""
+    length = len(record) - 2
+    return struct.pack("=IH10xII8xH2x", 36 + length, 3, DEFAULT_GROUP, 1, length) + record[2:]
+
+
 def _netlink_link(pid: int, stack: ExitStack) -> Callable[[bytes], None]:
     with Path(f"/proc/{pid}/ns/net").open() as namespace:
         if ctypes.CDLL(None).setns(namespace.fileno(), 0):
@@ -215,10 +212,8 @@ def _netlink_link(pid: int, stack: ExitStack) -> Callable[[bytes], None]:
     stack.enter_context(link)
 
     def send(record: bytes) -> None:
-        length = len(record) - 2
-        header = struct.pack("=IH10xII8xH2x", 36 + length, 3, DEFAULT_GROUP, 1, length)
         with suppress(ConnectionRefusedError):  # by the kernel; the group gets its copy
-            link.sendto(header + record[2:], (0, 1 << DEFAULT_GROUP - 1))
+            link.sendto(to_datagram(record), (0, 1 << DEFAULT_GROUP - 1))
 
     return send
 
@@ -235,15 +230,9 @@ def _cpu_s(pid: int) -> float:
     return time.clock_gettime(clock.value)
 
 
-def _memory_mb(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=30, help="for each measure")
     parser.add_argument("--soak", action="store_true", help="only the 10-minute run")
     options = parser.parse_args()
-    for row in [soak()] if options.soak else rows(options.seconds):
-        print("| " + " | ".join(row) + " |")
+    show([soak()] if options.soak else rows(options.seconds))

@@ -5,10 +5,8 @@ Alone: python benchmarks/viewing.py [--seconds N] [page|report|recording]...
 """
 
 import argparse
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,8 +16,9 @@ from pathlib import Path
 from typing import Final
 
 import numpy as np
-from live import MOTION, RATE_HZ, Row
+from live import MOTION, RATE_HZ
 from playwright.sync_api import CDPSession, sync_playwright
+from table import CSID, Row, memory_mb, show
 
 from csid.daemon.events import Activity, FogEnd, FogStart, Gesture
 from csid.daemon.journal_format import (
@@ -35,7 +34,6 @@ from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.stream import PacketStream
 from csid.models.bundle import load_bundles
 
-_CSID: Final = str(Path(sys.executable).with_name("csid"))
 _FULL_AFTER_S: Final = 40  # the plots hold 36 s
 _DAY_S: Final = 86_400
 _ROUND: Final = ("sit_stand", "slow_walk", "fast_walk", "slow_walk", "stop", "other", "still")
@@ -68,8 +66,8 @@ def page(seconds: int) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path, bus = Path(folder, "walk.dat"), f"ipc://{folder}/bus"
         _write_recording(path, _FULL_AFTER_S + seconds + 20)
-        replay = [_CSID, "replay", str(path), "--speed=1", f"--publish={bus}"]
-        view = [_CSID, "view", "--no-open", "--port=0", f"--connect={bus}"]
+        replay = [CSID, "replay", str(path), "--speed=1", f"--publish={bus}"]
+        view = [CSID, "view", "--no-open", "--port=0", f"--connect={bus}"]
         with (
             subprocess.Popen(
                 replay, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -98,11 +96,10 @@ def page(seconds: int) -> list[Row]:
 
 def _memory(tools: CDPSession, server_pid: int) -> dict[str, str]:
     tools.send("HeapProfiler.collectGarbage")
-    pages = int(Path(f"/proc/{server_pid}/statm").read_text().split()[1])
     return {
         "script heap": f"{tools.send('Runtime.getHeapUsage')['usedSize'] / 1e6:.2f} MB",
         "DOM nodes": str(tools.send("Memory.getDOMCounters")["nodes"]),
-        "server": f"{pages * os.sysconf('SC_PAGE_SIZE') / 1e6:.1f} MB",
+        "server": f"{memory_mb(server_pid):.1f} MB",
     }
 
 
@@ -128,7 +125,7 @@ def recording(seconds: int = 3600) -> list[Row]:
 
 def _timed(*args: str) -> str:
     began_s = time.monotonic()
-    subprocess.run([_CSID, *args], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([CSID, *args], stdout=subprocess.DEVNULL, check=True)
     return f"{time.monotonic() - began_s:.1f} s"
 
 
@@ -232,5 +229,4 @@ if __name__ == "__main__":
         "report": lambda: [report()],
         "recording": recording,
     }
-    for row in (row for part in options.parts for row in parts[part]()):
-        print("| " + " | ".join(row) + " |")
+    show(row for part in options.parts for row in parts[part]())

@@ -3,16 +3,12 @@
 `subscribe` and `replay` are the Python interface; the events they give are in `events`.
 """
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .client import subscribe
     from .playback import replay
-
-# Or onnxruntime stores a device id and reports to its maker, from a machine with health data.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["replay", "subscribe"]
 _HOMES = {"replay": ".playback", "subscribe": ".client"}

@@ -75,7 +75,8 @@ class StreamClock:
         stamps = records["timestamp_us"]
         before = np.empty(len(stamps), np.uint32)
         before[0], before[1:] = stamps[0] if self._stamp is None else self._stamp, stamps[:-1]
-        return (stamps - before).view(np.int32).astype(np.int64)
+        deltas: NDArray[np.int64] = (stamps - before).view(np.int32).astype(np.int64)
+        return deltas
 
     def _settle_jumps(self, records: Records, deltas: NDArray[np.int64], *, final: bool) -> Records:
         """Drop each record whose jump the next one takes back, and hold a last one that jumps."""

@@ -21,7 +21,7 @@ def decode(records: Records, *, scaled: bool = False) -> NDArray[np.complex128]:
     if not len(records):
         return np.zeros((0, N_SUBCARRIERS, N_ANTENNAS, 1), np.complex128)
     # csiread decodes in bulk only from a path, so the block gets one in memory.
-    with open(os.memfd_create("csi"), "wb") as block:
+    with os.fdopen(os.memfd_create("csi"), "wb") as block:
         block.write(to_bytes(records))
         block.flush()
         reader = csiread.Intel(

@@ -76,7 +76,8 @@ _VALUE_MASKS: Final = _value_masks()
 
 def live_antennas(records: Records) -> NDArray[np.uint8]:
     """For each record, bit j is set if antenna j (A, B, C) carries CSI."""
-    return _ANTENNA_SETS[records["n_rx"], records["antenna_sel"]]
+    live: NDArray[np.uint8] = _ANTENNA_SETS[records["n_rx"], records["antenna_sel"]]
+    return live
 
 
 def is_sound(records: Records) -> NDArray[np.bool_]:
@@ -117,9 +118,9 @@ def to_bytes(records: Records) -> bytes:
         return b""
     sizes = records["length"] + 2
     rows = as_rows(records)[:, : sizes.max()]
-    if sizes.min() == rows.shape[1]:
-        return rows.tobytes()
-    return rows[np.arange(rows.shape[1]) < sizes[:, None]].tobytes()
+    if sizes.min() < rows.shape[1]:
+        rows = rows[np.arange(rows.shape[1]) < sizes[:, None]]
+    return rows.tobytes()
 
 
 def antenna_rss_dbm(records: Records) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from csid.models.bundle import load_bundles
 from support import DATA, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -12,3 +13,9 @@ def data():
     """The folder of public recordings."""
     require(DATA.is_dir(), "needs the public recordings: set CSID_DATA to their folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def bundles():
+    """The bundled models."""
+    return load_bundles()

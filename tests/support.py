@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from csid.drivers.decoder import decode
 from csid.drivers.encoder import encode
-from csid.drivers.records import SUBCARRIERS_HT20, to_bytes
+from csid.drivers.records import SUBCARRIERS_HT20, join, to_bytes
+from csid.drivers.stream import PacketStream
+from csid.models.sensor import Sensor
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("CSID_DATA", ROOT.parent / "shared" / "data"))
@@ -43,3 +46,42 @@ def still_bytes(duration_s, rate_hz=100, *, start_us=0, n_tx=1, seed=0, **header
     n_packets = round(duration_s * rate_hz)
     stamps = start_us + np.round(np.arange(n_packets) * 1e6 / rate_hz)
     return to_bytes(encode(still_channel(n_packets, n_tx=n_tx, seed=seed), stamps, **header))
+
+
+def disturbed(csi, rate_hz, seed):
+    """`.dat` bytes with gain steps, quarter turns, reordering, a dropped antenna and a gap."""
+    rng, n = np.random.default_rng(seed), len(csi)
+    csi = csi * 10 ** (rng.integers(-4, 3, 12).repeat(n // 6 + 1)[:n, None, None, None] / 20)
+    csi *= 1j ** rng.integers(4, size=(n, 1, 3, 1))
+    csi *= np.exp(1j * rng.normal(0, 0.1, (n, 1)) * SUBCARRIERS_HT20)[..., None, None]
+    stamps = np.round(np.arange(n) * 1e6 / rate_hz)
+    after_gap = rng.integers(n)
+    stamps[after_gap:] += rng.choice([3e5, 2e6, -5e6])
+    csi[after_gap:] *= np.exp(1j * rng.normal(0, 0.2, (30, 3, 1)))
+    order = rng.permuted(np.tile([0, 1, 2], (n, 1)), axis=1)
+    first, second = sorted(rng.integers(1, n, 2))
+    records = join(
+        join(
+            encode(csi[:first], stamps[:first], antenna_order=order[:first]),
+            encode(csi[first:second], stamps[first:second], antenna_order=(0, 2, 1), n_rx=2),
+        ),
+        encode(csi[second:, ..., 1:], stamps[second:], antenna_order=order[second:]),
+    )
+    return to_bytes(records)
+
+
+def frozen(packets, seed=0):
+    """The static-channel control: `.dat` bytes of a clip's mean channel, with noise and no motion."""
+    csi = decode(packets.records)[..., :1]
+    # Raw phase is random, so the mean is taken of the magnitudes, under one packet's phases.
+    mean = np.abs(csi).mean(axis=0) * np.exp(1j * np.angle(csi[len(csi) // 2]))
+    noise = np.random.default_rng(seed).normal(0, 1, (*csi.shape, 2)) @ (1, 1j)
+    return to_bytes(encode(mean + noise, np.round(packets.time_s * 1e6)))
+
+
+def sense(data, bundles, size=1 << 20):
+    """The detections in `.dat` bytes that arrive in chunks of `size`."""
+    stream, sensor = PacketStream(), Sensor(bundles)
+    blocks = [stream.feed(data[at : at + size]) for at in range(0, len(data), size)]
+    found = [detection for block in [*blocks, stream.finish()] for detection in sensor.push(block)]
+    return found + sensor.interrupt("stream_ended")

@@ -137,4 +137,5 @@ def _main_sender(
     # Rhythmic motion can visit the same few channels again and again. That is many small chains.
     alike = comparable[chosen]
     small = best[chosen] < _MIN_CHAIN_SHARE * (alike * taper).sum(axis=1)
-    return np.where(small[:, None], alike, joined[chosen])
+    kept: NDArray[np.bool_] = np.where(small[:, None], alike, joined[chosen])
+    return kept

@@ -1,4 +1,4 @@
-"""Builds short streams from clips, with a target for each frame."""
+"""Builds short streams from clips, with a target for each decision."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...frontend import DOPPLER_HZ
+from ...frontend import DOPPLER_HZ, FRAMES_PER_DECISION
 from ...gesture.features import BALANCE, BALANCE_RISE, DOPPLER_RISE, N_SPECTRA, level_db
 from ...gesture.scoring import NO_GESTURE
 from .clips import Clip, View
 
 IGNORE: Final = -100
+_SIMULATED: Final = ""  # in place of a person and set-up
 N_FRAMES: Final = 72
 _SEEN_AFTER: Final = 2  # frames after its last one, from which an action can be known to be over
 _DUE_FRAMES: Final = 8  # for so long it then counts as just completed
@@ -25,8 +26,8 @@ class Batch(NamedTuple):
     """Streams and their targets."""
 
     features: torch.Tensor  # [stream, frame, feature]
-    classes: torch.Tensor  # [stream, frame]; 0 is no gesture
-    complete: torch.Tensor  # [stream, frame]; 0, 1 or IGNORE
+    classes: torch.Tensor  # [stream, decision]; 0 is no gesture
+    complete: torch.Tensor  # [stream, decision]; 0, 1 or IGNORE
 
 
 class Batches:
@@ -44,12 +45,18 @@ class Batches:
         groups: dict[str, dict[str, list[Clip]]] = defaultdict(lambda: defaultdict(list))
         for clip in clips:
             source = clip.recording
-            groups[clip.label][f"{source.person} {source.setup}" if source else ""].append(clip)
+            key = (
+                f"{source.person} {source.setup}" if source and not source.simulated else _SIMULATED
+            )
+            groups[clip.label][key].append(clip)
         self._clips = [clip for by in groups.values() for group in by.values() for clip in group]
         odds = []
         for label, by_source in groups.items():
-            share = max(1, 0.3 * len(groups)) if label == NO_GESTURE else 1
-            sizes = {key: min(len(g), 20) ** 0.5 if key else 2.0 for key, g in by_source.items()}
+            share = max(1.5, 0.35 * len(groups)) if label == NO_GESTURE else 1
+            sizes = {key: min(len(group), 20) ** 0.5 for key, group in by_source.items()}
+            if _SIMULATED in sizes and len(sizes) > 1:
+                real = sum(sizes.values()) - sizes[_SIMULATED]
+                sizes[_SIMULATED] = real * (0.6 if label == NO_GESTURE else 0.15)
             for key, group in by_source.items():
                 odds += [share * sizes[key] / sum(sizes.values()) / len(group)] * len(group)
         self._odds = np.cumsum(odds) / sum(odds)
@@ -61,7 +68,8 @@ class Batches:
             np.stack, zip(*(self._stream() for _ in range(n_streams)), strict=True)
         )
         features = self._disturb(features).reshape(n_streams, N_FRAMES, -1)
-        return Batch(*map(torch.from_numpy, (features, classes, complete)))
+        last = np.s_[:, FRAMES_PER_DECISION - 1 :: FRAMES_PER_DECISION]
+        return Batch(*map(torch.from_numpy, (features, classes[last], complete[last])))
 
     def _pick(self) -> tuple[int, View]:
         clip = self._clips[int(self._odds.searchsorted(self._rng.random()))]
@@ -77,7 +85,8 @@ class Batches:
         pace = np.exp(np.interp(np.arange(N_FRAMES), np.linspace(0, N_FRAMES, 8), knots))
         if view.action is None:
             start = rng.uniform(-4, max(len(view.features) - N_FRAMES / 2, 1))
-            return self._sample(view, np.abs(start + pace.cumsum())), classes, complete
+            features = self._sample(view, np.abs(start + pace.cumsum()))
+            return self._cut_short(features) if rng.random() < 0.4 else features, classes, complete
 
         first, last = view.action
         chance = rng.random()
@@ -100,6 +109,19 @@ class Batches:
         complete[max(end - 1, 0) :], complete[due : due + _DUE_FRAMES] = IGNORE, 1
         complete[due + 2 * _DUE_FRAMES :] = 0
         return features, classes, complete
+
+    def _cut_short(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Make motion begin and end. A recorded walk never stops, and a stop is no gesture."""
+        rng = self._rng
+        end = rng.uniform(16, N_FRAMES - 6)
+        start = end - rng.uniform(16, 90)
+        corners = [start - rng.uniform(2, 8), start, end, end + rng.uniform(2, 10)]
+        share = np.interp(np.arange(N_FRAMES), corners, [0, 1, 1, 0])[:, None, None]
+        rise_db = features[:, BALANCE_RISE.start :]
+        change_db = (1 - share) * (rng.normal(1.5, 1, rise_db.shape) - rise_db)
+        features[:, BALANCE] += change_db[:, :2]
+        rise_db += change_db
+        return features
 
     def _lead_in(
         self,
@@ -157,7 +179,7 @@ class Batches:
         features[:, :, BALANCE] = floor_db + rise_db[:, :, :2] + spread(2, 1, 1, 1)
         features[:, :, BALANCE_RISE.start :] = rise_db - extra_db + spread(0.7, 1, 1, 1)
         features[:, :, DOPPLER_RISE] += spread(0.7, 1, 1, 1)
-        if self._variety >= 1:  # another room has its antennas elsewhere; the same room has not
+        if self._variety > 0.5:  # another room has its antennas elsewhere; the same room has not
             mirrored = rng.random(n_streams) < 0.3
             features[mirrored] = features[mirrored][..., _MIRROR]
         return features

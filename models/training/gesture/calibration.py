@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...bundle import Bundle
-from ...frontend import Frames
+from ...frontend import FRAMES_PER_DECISION, Frames
 from ...gesture.detector import GestureDetector
 from ...gesture.scoring import Trial, evaluate, judge
 from .clips import Clip
@@ -20,7 +20,7 @@ _TEMPERATURES: Final = np.geomspace(0.8, 3, 24).tolist()
 _THRESHOLDS: Final = (0.5, 0.6, 0.4, 0.7, 0.8)
 _RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
 _LEAD_FRAMES: Final = 10
-_DUE: Final = slice(-4, None)
+_DUE: Final = slice(-2, None)
 
 
 class Fold(NamedTuple):
@@ -46,6 +46,7 @@ def clip_logits(network: WLstmA, clips: Sequence[Clip]) -> torch.Tensor:
             features, action = clip.views[0]
             first, last = action or (0, len(features))
             frames = torch.from_numpy(features[max(first - _LEAD_FRAMES, 0) : last + 7])
+            frames = frames[len(frames) % FRAMES_PER_DECISION :]
             rows.append(network(frames.flatten(1)[None])[0, _DUE, 1:].mean(dim=0))
     return torch.stack(rows)
 
@@ -59,9 +60,13 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
         _TEMPERATURES, key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, truth))
     )
 
+    models = [export(fold.network, classes, labels, temperature, 0.5) for fold in folds]
+
     def f_score(threshold: float) -> float:
-        calibration = Calibration(temperature, threshold)
-        trials = [t for fold in folds for t in replay(fold, classes, labels, calibration)]
+        trials = []
+        for (card, graph), fold in zip(models, folds, strict=True):
+            change = {"thresholds": card.thresholds | {"gesture": threshold}}
+            trials += replay(Bundle(card.model_copy(update=change), graph), fold.held_out)
         figures = evaluate(trials, labels).figures
         recall, precision = figures.get("recall", 0), figures.get("precision", 0)
         return recall * precision / (_RECALL_WEIGHT**2 * precision + recall) if recall else 0
@@ -69,13 +74,10 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
     return Calibration(temperature, max(_THRESHOLDS, key=f_score))
 
 
-def replay(
-    fold: Fold, classes: Sequence[str], labels: Sequence[str], calibration: Calibration
-) -> list[Trial]:
-    """Stream the held-out clips through the exported model, which is told nothing of them."""
-    bundle = Bundle(*export(fold.network, classes, labels, *calibration))
+def replay(bundle: Bundle, clips: Sequence[Clip]) -> list[Trial]:
+    """Stream clips through an exported model, which is told nothing of them."""
     trials = []
-    for clip in fold.held_out:
+    for clip in clips:
         assert clip.recording
         detector, events = GestureDetector(bundle), []
         for frames in clip.stretches:

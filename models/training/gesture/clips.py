@@ -25,6 +25,10 @@ _MARGIN_S: Final = 2.0  # kept round a marked span
 _MAX_VARIED_S: Final = 60.0
 _EVERYDAY: Final = (
     "still:2,slow_walk:4,stop,still:3",
+    "still:2,slow_walk:2,stop,still:3",
+    "still:2,fast_walk:3,stop,still:3",
+    "still:2,slow_walk:3,fast_walk:3,slow_walk:2,stop,still:2",
+    "still:2,turn,still:3",
     "still:2,fast_walk:3,turn,fast_walk:3,stop,still:2",
     "slow_walk:3,turn,slow_walk:2,stop,still:3",
     "still:2,slow_walk:3,fog:3,slow_walk:2,stop,still:2",

@@ -1,6 +1,7 @@
 """The training loop."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -13,8 +14,12 @@ from ...gesture.features import N_FEATURES
 from .batches import IGNORE, Batch, Batches
 from .clips import Clip
 from .network import N_UNITS, WLstmA
+from .tutor import Tutor
 
 N_STREAMS: Final = 32
+_TUTOR_RATE: Final = 1e-2
+_SOFTENING: Final = 2.0  # shows the network which classes the tutors find alike
+_OWN_SHARE: Final = 0.3  # of the labels, beside the tutors' opinion
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,24 @@ class Recipe:
     variety: float  # 1 prepares for other people and rooms
     n_varied: int  # views of each clip besides the recorded one
     n_scenes: int  # rooms in which each everyday scene is simulated
+    n_tutors: int
+
+    @property
+    def tutor_steps(self) -> int:
+        """How long the tutors train, before the network does."""
+        return self.steps // 2 if self.n_tutors else 0
 
     def steps_for(self, n_classes: int) -> int:
         """More classes need more steps."""
-        return round(self.steps * max(n_classes / 7, 1) ** 0.5)
+        return round(self.steps * math.sqrt(max(n_classes / 7, 1)))
 
 
-FROM_SCRATCH: Final = Recipe(steps=3000, learning_rate=6e-3, variety=1.0, n_varied=2, n_scenes=12)
-TEACHING: Final = Recipe(steps=400, learning_rate=3e-3, variety=0.6, n_varied=4, n_scenes=6)
+FROM_SCRATCH: Final = Recipe(
+    steps=2300, learning_rate=6e-3, variety=0.8, n_varied=2, n_scenes=40, n_tutors=2
+)
+TEACHING: Final = Recipe(
+    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_tutors=1
+)
 
 
 def fit(
@@ -48,21 +63,64 @@ def fit(
     torch.manual_seed(seed)
     batches = Batches(clips, classes, recipe.variety, np.random.default_rng(seed))
     network = _adapt(start, len(classes)) if start else _create(batches, len(classes))
-    head = list(network.head.parameters())
-    body = [p for name, p in network.named_parameters() if not name.startswith("head")]
-    optimiser = torch.optim.AdamW([{"params": body}, {"params": head}], weight_decay=0.05)
-    rates = [recipe.learning_rate, recipe.learning_rate * (5 if start else 1)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, recipe.steps, pct_start=0.15)
-    network.train()
-    for _ in range(recipe.steps):
-        batch = batches.draw(N_STREAMS)
+    tutors = [Tutor(network, len(classes)) for _ in range(recipe.n_tutors)]
+    if tutors:
+
+        def tutors_loss(batch: Batch) -> torch.Tensor:
+            return torch.stack(
+                [_class_loss(tutor(batch.features), batch) for tutor in tutors]
+            ).sum()
+
+        _descend(
+            tutors_loss,
+            torch.nn.ModuleList(tutors),
+            _TUTOR_RATE,
+            batches,
+            recipe.tutor_steps,
+            advance,
+        )
+
+    def loss(batch: Batch) -> torch.Tensor:
+        logits = network(batch.features)
+        known = batch.complete != IGNORE
+        total = 2 * functional.binary_cross_entropy_with_logits(
+            logits[..., 0][known], batch.complete[known]
+        )
+        if not tutors:
+            return total + _class_loss(logits[..., 1:], batch)
+        with torch.no_grad():
+            opinion = torch.stack([tutor(batch.features) for tutor in tutors]).mean(dim=0)
+        doubt = functional.cross_entropy(
+            (logits[..., 1:] / _SOFTENING).transpose(1, 2),
+            (opinion / _SOFTENING).softmax(dim=2).transpose(1, 2),
+            reduction="none",
+        )
+        own = _OWN_SHARE * _class_loss(logits[..., 1:], batch)
+        return total + own + _SOFTENING**2 * _balanced(doubt, batch)
+
+    _descend(loss, network, recipe.learning_rate, batches, recipe.steps, advance)
+    return network
+
+
+def _descend(
+    loss: Callable[[Batch], torch.Tensor],
+    module: torch.nn.Module,
+    rate: float,
+    batches: Batches,
+    steps: int,
+    advance: Callable[[], None],
+) -> None:
+    optimiser = torch.optim.AdamW(module.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.15)
+    module.train()
+    for _ in range(steps):
         optimiser.zero_grad()
-        _loss(network(batch.features), batch).backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        loss(batches.draw(N_STREAMS)).backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
         optimiser.step()
         schedule.step()
         advance()
-    return network.eval()
+    module.eval()
 
 
 def _create(batches: Batches, n_classes: int) -> WLstmA:
@@ -86,14 +144,16 @@ def _adapt(start: WLstmA, n_classes: int) -> WLstmA:
     return network
 
 
-def _loss(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
-    """Frames that call for an event are few, so they weigh as much as all others together."""
+def _class_loss(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
     errors = functional.cross_entropy(
-        logits[..., 1:].transpose(1, 2), batch.classes, reduction="none", label_smoothing=0.03
+        logits.transpose(1, 2), batch.classes, reduction="none", label_smoothing=0.03
     )
-    gesture, background = batch.classes > 0, batch.classes == 0
-    loss = errors[gesture].sum() / gesture.sum().clamp(min=1) + 0.7 * errors[background].mean()
-    known = batch.complete != IGNORE
-    return loss + 2 * functional.binary_cross_entropy_with_logits(
-        logits[..., 0][known], batch.complete[known]
+    return _balanced(errors, batch)
+
+
+def _balanced(errors: torch.Tensor, batch: Batch) -> torch.Tensor:
+    """Decisions that call for an event are few, so they weigh as much as all others together."""
+    gesture = batch.classes > 0
+    return (
+        errors[gesture].sum() / gesture.sum().clamp(min=1) + 0.7 * errors[batch.classes == 0].mean()
     )

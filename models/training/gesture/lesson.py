@@ -27,6 +27,7 @@ class Lesson:
     classes: list[str]  # all that the network tells apart; the first is no gesture
     labels: list[str]  # those that become events
     left_out: list[str]  # for the user: each clip that could not be used, and why
+    rare: Sequence[str] = ()  # classes that are far commoner in the clips than they are in life
 
 
 def prepare(
@@ -37,7 +38,7 @@ def prepare(
     rng: np.random.Generator,
     advance: Callable[[], None],
 ) -> Lesson:
-    """Read and check the recordings. With `gestures`, other labels are learned but give no event."""
+    """Read and check the recordings. Labels beyond `gestures`, if given, yield no event."""
     counts = Counter(m.label for r in recordings for m in r.marks if not is_negative(m.label))
     names = {label.casefold(): label for label in sorted(counts)}
     if unknown := [name for name in gestures if name.casefold() not in names]:

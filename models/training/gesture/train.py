@@ -1,15 +1,18 @@
 """Trains, calibrates and scores a gesture model."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 
+from ...bundle import Bundle
 from ...card import ModelCard
 from ...evaluation import Evaluation
-from ...gesture.scoring import Trial, evaluate
+from ...gesture.scoring import evaluate
 from ...labels import fingerprint
 from ..export import save_model
 from .calibration import Calibration, Fold, calibrate, replay
@@ -18,6 +21,8 @@ from .fit import Recipe, fit
 from .lesson import Lesson, held_out_parts
 from .network import WLstmA
 from .package import export, save_weights
+
+RARE_LOGIT: Final = math.log(0.1)
 
 
 @dataclass
@@ -28,7 +33,7 @@ class Trained:
     graph: bytes
     network: WLstmA
     folds: list[Fold]
-    trials: list[list[Trial]]  # of each fold
+    fold_bundles: list[Bundle]
     held_out: Evaluation
 
     def save(self, folder: Path) -> None:
@@ -40,7 +45,7 @@ class Trained:
 
 def count_steps(lesson: Lesson, recipe: Recipe) -> int:
     """How often `train` will call `advance`."""
-    return recipe.steps * (len(held_out_parts(lesson)) + 1)
+    return (recipe.tutor_steps + recipe.steps) * (len(held_out_parts(lesson)) + 1)
 
 
 def train(
@@ -64,7 +69,9 @@ def train(
     def fit_without(held_out: Sequence[Clip]) -> WLstmA:
         kept_back = set(map(id, held_out))
         clips = [clip for clip in lesson.clips if id(clip) not in kept_back]
-        return fit(clips + everyday, classes, recipe, start, seed, advance)
+        network = fit(clips + everyday, classes, recipe, start, seed, advance)
+        network.head.bias.data[[1 + classes.index(label) for label in lesson.rare]] += RARE_LOGIT
+        return network
 
     folds = [Fold(part, fit_without(own), own) for part, own in held_out_parts(lesson).items()]
     calibration = calibrate(folds, classes, labels)
@@ -74,8 +81,9 @@ def train(
         return calibrate(others, classes, labels) if others else Calibration(1.0, 0.5)
 
     # A fold is never scored with a threshold that was fitted to it.
-    trials = [replay(fold, classes, labels, calibration_for(fold)) for fold in folds]
-    held_out = evaluate([trial for own in trials for trial in own], labels)
+    bundles = [Bundle(*export(f.network, classes, labels, *calibration_for(f))) for f in folds]
+    trials = [t for b, fold in zip(bundles, folds, strict=True) for t in replay(b, fold.held_out)]
+    held_out = evaluate(trials, labels)
 
     network = fit_without([])
     card, graph = export(network, classes, labels, *calibration)
@@ -96,4 +104,4 @@ def train(
             {*map(fingerprint, recordings), *(inherited.training_files if inherited else [])}
         ),
     }
-    return Trained(card.model_copy(update=details), graph, network, folds, trials, held_out)
+    return Trained(card.model_copy(update=details), graph, network, folds, bundles, held_out)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csid.drivers.encoder import encode
-from csid.drivers.records import HT40_FLAG, SUBCARRIERS_HT20, join, take, to_bytes
+from csid.drivers.records import HT40_FLAG, SUBCARRIERS_HT20, take, to_bytes
 from csid.drivers.stream import PacketStream
 from csid.models.frontend import DOPPLER_HZ, Frames, frames_of
-from support import still_channel
+from support import disturbed, still_channel
 
 
 def stretches(records, size=1 << 20):
@@ -69,26 +69,9 @@ def test_the_gate_learns_a_steady_flicker():
 
 @given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
 def test_the_cards_habits_are_no_motion(seed, rate_hz):
-    rng, n = np.random.default_rng(seed), 6 * rate_hz
-    csi = still_channel(n, n_tx=2, seed=seed)
-    csi *= 10 ** (rng.integers(-4, 3, 12).repeat(n // 6)[:n, None, None, None] / 20)
-    csi *= 1j ** rng.integers(4, size=(n, 1, 3, 1))
-    csi *= np.exp(1j * rng.normal(0, 0.1, (n, 1)) * SUBCARRIERS_HT20)[..., None, None]
-    stamps = np.round(np.arange(n) * 1e6 / rate_hz)
-    after_gap = rng.integers(n)
-    stamps[after_gap:] += rng.choice([3e5, 2e6, -5e6])
-    csi[after_gap:] *= np.exp(1j * rng.normal(0, 0.2, (30, 3, 1)))
-    order = rng.permuted(np.tile([0, 1, 2], (n, 1)), axis=1)
-    first, second = sorted(rng.integers(1, n, 2))
-    records = join(
-        join(
-            encode(csi[:first], stamps[:first], antenna_order=order[:first]),
-            encode(csi[first:second], stamps[first:second], antenna_order=(0, 2, 1), n_rx=2),
-        ),
-        encode(csi[second:, ..., 1:], stamps[second:], antenna_order=order[second:]),
-    )
+    data = disturbed(still_channel(6 * rate_hz, n_tx=2, seed=seed), rate_hz, seed)
 
-    assert not frames(records).moving.any()
+    assert not frames(PacketStream().feed(data).records).moving.any()
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5])

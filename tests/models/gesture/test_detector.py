@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from csid.drivers.decoder import decode
+from csid.drivers.files import load_packets
+from csid.drivers.records import to_bytes
+from csid.drivers.simulator.recording import Link, simulate
+from csid.drivers.stream import PacketStream
+from csid.models.bundle import BUNDLED, load_bundle
+from support import disturbed, frozen, sense
+
+ROW = "still:3,two_hand_wave,still:2,side_kick,still:2,two_hand_wave,still:5,side_kick,still:2"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return [load_bundle(BUNDLED / "gesture")]
+
+
+def between(data, start_s, end_s=np.inf):
+    records, time_s, _ = PacketStream().feed(data)
+    return to_bytes(records[slice(*time_s.searchsorted([start_s, end_s]))])
+
+
+@pytest.mark.parametrize("rate_hz", [20, 100, 1000])
+def test_gestures_in_a_row_give_one_event_each_at_any_rate(model, rate_hz):
+    data, spans = simulate(ROW, Link(rate_hz), seed=8)
+    gestures = [span for span in spans if span.label != "still"]
+
+    found = sense(data, model)
+
+    assert [event.label for event in found] == [span.label for span in gestures]
+    for event, span in zip(found, gestures, strict=True):
+        assert (event.start_s, event.end_s) == pytest.approx(span[1:], abs=0.8)
+        assert event.end_s <= event.decided_s < span.end_s + 1.2
+
+
+def test_a_stream_may_begin_and_end_in_the_motion_of_a_gesture(model):
+    data, spans = simulate(ROW, Link(50), seed=8)
+    gestures = [span for span in spans if span.label != "still"]
+
+    found = sense(between(data, gestures[0].start_s + 0.3, gestures[-1].end_s), model)
+
+    assert [event.label for event in found] == [span.label for span in gestures]
+
+
+def test_real_gestures_with_a_pause_give_one_event_each_in_one_stream(data, model):
+    clips = sorted((data / "wiar" / "two_hand_wave").glob("v9_*"))
+
+    found = sense(b"".join(clip.read_bytes() for clip in clips), model)
+
+    assert len(clips) - 2 <= len(found) <= len(clips)
+    assert {event.label for event in found} == {"two_hand_wave"}
+
+
+def test_walking_and_stopping_give_no_gesture(model):
+    script = "still:2,slow_walk:5,stop,still:3,fast_walk:3,turn,slow_walk:3,stop,sit_down,still:3"
+
+    assert not [
+        event for seed in range(8) for event in sense(simulate(script, seed=seed)[0], model)
+    ]
+
+
+def test_a_clip_frozen_to_its_mean_channel_gives_no_event(data, model):
+    clips = [p for label in model[0].card.labels for p in (data / "wiar" / label).glob("*[15].dat")]
+
+    assert len(clips) > 40
+    assert not [clip for clip in clips if sense(frozen(load_packets(clip)), model)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_cards_habits_on_a_real_empty_room_give_no_gesture(data, model, seed):
+    packets = load_packets(data / "rooms" / "empty" / "unknown_roomB_001.dat")
+
+    assert not sense(disturbed(decode(packets.records[:3000]), 55, seed), model)
