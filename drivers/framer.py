@@ -104,7 +104,7 @@ class Framer:
         self._position = 0  # in `_pending`, which keeps two bytes of the last record
         self._damage_at: int | None = None  # where the stretch now being skipped began
 
-    def feed(self, chunk: bytes | bytearray | memoryview) -> Framed:
+    def feed(self, chunk: bytes) -> Framed:
         """Take the next bytes and return the records that they complete."""
         return self._frame(chunk, final=False)
 
@@ -114,7 +114,7 @@ class Framer:
         self._pending, self._position, self._damage_at = b"", 0, None
         return framed
 
-    def _frame(self, chunk: bytes | bytearray | memoryview, *, final: bool) -> Framed:
+    def _frame(self, chunk: bytes, *, final: bool) -> Framed:
         buffer = b"".join([self._pending, chunk, _FILLER])
         index = _Index(buffer)
         accepted = np.zeros(len(index.starts), bool)

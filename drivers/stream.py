@@ -21,9 +21,7 @@ class PacketStream:
         self.tap: Callable[[bytes], None] | None = None  # gets whole records, byte for byte
         self._counter: int | None = None
 
-    def feed(
-        self, chunk: bytes | bytearray | memoryview, arrival_s: float | None = None
-    ) -> Packets:
+    def feed(self, chunk: bytes, arrival_s: float | None = None) -> Packets:
         """Take the next bytes. A live source gives `arrival_s`, from `time.monotonic`."""
         return self._time(self._framer.feed(chunk), arrival_s, final=False)
 

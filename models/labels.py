@@ -41,14 +41,22 @@ class Recording:
 
 
 def read_recordings(folders: Iterable[Path]) -> list[Recording]:
-    """The labelled recordings of these folders. Labels that differ only in case are one label."""
+    """The labelled recordings of these folders. Names that differ only in case are one name."""
     recordings: dict[Path, Recording] = {}
-    spellings: dict[str, str] = {}
+    spellings: dict[tuple[str, str], str] = {}
+
+    def spelled(column: str, name: str) -> str:
+        name = unicodedata.normalize("NFC", name)
+        return spellings.setdefault((column, name.casefold()), name)
+
     for folder in folders:
         for row in _rows_of(folder):
             recording = recordings.setdefault(row.path.resolve(), row)
-            label = unicodedata.normalize("NFC", row.label)
-            mark = row.marks.pop()._replace(label=spellings.setdefault(label.casefold(), label))
+            row.person, row.setup = spelled("person", row.person), spelled("setup", row.setup)
+            mark = row.marks.pop()
+            if any(unicodedata.category(character) == "Cc" for character in mark.label):
+                raise CsidError(f"{row.path}: the label {mark.label!r} has a control character")
+            mark = mark._replace(label=spelled("label", mark.label))
             if mark in recording.marks:
                 continue
             if mark.start_s is None and any(old.start_s is None for old in recording.marks):
@@ -100,9 +108,8 @@ def _read_table(table: Path) -> list[Recording]:
             raise CsidError(f"{where}: {path} does not exist; paths start at the table's folder")
         mark = Mark(cells["label"], *read_span(cells, where))
         simulated = cells["origin"].lower() == "simulated"
-        rows.append(
-            Recording(path, [mark], cells["person"], cells["setup"], cells["trial"], simulated)
-        )
+        trial = cells["trial"].removesuffix(".0")  # a column of numbers may be saved so
+        rows.append(Recording(path, [mark], cells["person"], cells["setup"], trial, simulated))
     if not rows:
         raise CsidError(f"{table} lists no recordings")
     return rows

@@ -56,6 +56,7 @@ def test_a_table_reads_alike_however_it_was_saved(folder, table):
         ("file,class\n", "no heading row with the columns path, label"),
         ("path,label\n", "lists no recordings"),
         ("path,label\nwave/c.dat,wave\n", "line 2: .*c.dat does not exist"),
+        ("path,label\nwave/a.dat,wave\0\n", "has a control character"),
         ("path,label\nwave/a.dat,\n", "line 2: the label is empty"),
         ("path,label\nwave/a.dat,wave,fast\n", "line 2: more cells than headings"),
         ("path,label\nwave/a.dat,wave\nwave/a.dat,push\n", "both 'wave' and 'push'"),
@@ -67,6 +68,13 @@ def test_a_table_reads_alike_however_it_was_saved(folder, table):
 def test_a_faulty_table_is_refused_with_the_cause(folder, table, message):
     with pytest.raises(CsidError, match=message):
         marks(folder, table)
+
+
+def test_people_and_trials_are_the_same_however_they_were_typed(folder):
+    table = "path,label,person,trial\nwave/a.dat,wave,Ana,1.0\n挥手/b.dat,wave,ana,2\n"
+    (folder / "labels.csv").write_text(table, encoding="utf-8")
+
+    assert [(r.person, r.trial) for r in read_recordings([folder])] == [("Ana", "1"), ("Ana", "2")]
 
 
 def test_a_fingerprint_follows_the_content(tmp_path):

@@ -15,13 +15,14 @@ from ....drivers.simulator.recording import Link, simulate
 from ....drivers.stream import PacketStream
 from ...card import MIN_RATE_HZ
 from ...frontend import WINDOW_S, Frames, frames_of
-from ...gesture.action import action_times, find_action
+from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
 from ...gesture.features import GestureFeatures
 from ...gesture.scoring import NO_GESTURE, is_negative
 from ...labels import Mark, Recording
 from ...sensor import OFF_BELOW
 
 _MARGIN_S: Final = 2.0  # kept round a marked span
+_LONGEST: Final = MAX_ACTION_FRAMES + 8  # marks are seldom tight
 _MAX_VARIED_S: Final = 60.0
 _EVERYDAY: Final = (
     "still:2,slow_walk:4,stop,still:3",
@@ -64,6 +65,8 @@ class Clip:
         rate_hz = float(np.median(np.concatenate([part.rate_hz for part in self.stretches])))
         if rate_hz < OFF_BELOW * MIN_RATE_HZ:
             return f"it has {rate_hz:.0f} packets a second, and models need {MIN_RATE_HZ:g}"
+        if self.views and (action := self.views[0].action) and action[1] - action[0] > _LONGEST:
+            return f"{self.mark.label!r} is marked for longer than a gesture can last, 6 s"
         return None if self.views else f"no motion was found for {self.mark.label!r}"
 
 

@@ -47,7 +47,7 @@ FROM_SCRATCH: Final = Recipe(
     steps=2300, learning_rate=6e-3, variety=0.8, n_varied=2, n_scenes=40, n_tutors=2
 )
 TEACHING: Final = Recipe(
-    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_tutors=1
+    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_tutors=0
 )
 
 
