@@ -17,7 +17,7 @@ from ..errors import CsidError
 from ..framer import Framer
 from .base import READ_LIMIT, Boundary, Piece, Source
 
-MAX_CANDIDATES: Final = 16  # connections that are not yet the sender
+MAX_CANDIDATES: Final = 16  # connections without a record; as many again may await their turn
 MAX_GARBAGE: Final = 64 << 10  # bytes that one may send before its first record
 TAKEOVER_AFTER_S: Final = 1.0  # a sender that lost power never closes its connection
 _REFUSE_AFTER_S: Final = 3.0
@@ -81,9 +81,9 @@ class TcpSource(Source):
 
     def descriptors(self) -> list[int]:
         """The listener, the sender, and the connections that have yet to prove themselves."""
-        unproven = [it for it in self._candidates if not it.proven]
-        heard = filter(None, [self._sender, *unproven])
-        return [self._listener.fileno(), *(it.socket.fileno() for it in heard)]
+        heard = filter(None, [self._sender, *self._unproven()])
+        listening = [self._listener.fileno()] if self._room() > 0 else []
+        return [*listening, *(it.socket.fileno() for it in heard)]
 
     def read(self) -> list[Piece]:
         """The sender's bytes, with a boundary wherever one sender gives way to the next."""
@@ -123,17 +123,24 @@ class TcpSource(Source):
         self._sender = None
         return [Boundary.DISCONNECTED]
 
+    def _unproven(self) -> list[_Connection]:
+        return [it for it in self._candidates if not it.proven]
+
+    def _room(self) -> int:
+        """How many to accept. The rest wait in the kernel, so no sender is pushed out."""
+        return MAX_CANDIDATES - sum(it.proven for it in self._candidates)
+
     def _accept(self) -> None:
         # No more than fit, so that each is examined before a later one can push it out.
-        for _ in range(MAX_CANDIDATES):
+        for _ in range(self._room()):
             try:
                 connection, peer = self._listener.accept()
             except OSError:
                 return
             connection.setblocking(False)
             self._candidates.append(_Connection(connection, peer[0], time.monotonic()))
-            if len(self._candidates) > MAX_CANDIDATES:
-                idlest = min(self._candidates, key=lambda it: (it.proven, it.heard_s))
+            if len(unproven := self._unproven()) > MAX_CANDIDATES:
+                idlest = min(unproven, key=lambda it: it.heard_s)
                 self._refuse(idlest, f"more than {MAX_CANDIDATES} connections are waiting")
 
     def _examine(self, candidate: _Connection) -> None:
@@ -153,8 +160,11 @@ class TcpSource(Source):
                 self._refuse(candidate, "another sender is using this port; give each its own")
             return []
         pieces = self._drop_sender()
+        for waiting in self._candidates:
+            if waiting.proven:  # the queue is moving, so their wait begins anew
+                waiting.heard_s = now_s
         self._candidates.remove(candidate)
-        self._sender, candidate.heard_s = candidate, now_s
+        self._sender = candidate
         log.info("a sender has connected", address=self._address, peer=candidate.peer)
         return [*pieces, bytes(candidate.opening)]
 

@@ -1,4 +1,7 @@
+import math
 import socket
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from live_support import PATIENCE_S, eventually, free_port
@@ -44,6 +47,22 @@ def test_a_second_sender_is_refused_while_the_first_is_sending(source, port, mon
     with connect(port, FIRST), connect(port, SECOND) as second:
         assert read(source, 1) + source.read() == [FIRST]
         assert second.recv(1) == b""
+
+
+def test_senders_that_follow_each_other_faster_than_they_are_read_lose_nothing(
+    source, port, monkeypatch
+):
+    looks = count()  # each look at the clock takes 0.1 s, as on a very busy machine
+    monkeypatch.setattr(tcp, "time", SimpleNamespace(monotonic=lambda: next(looks) / 10))
+    monkeypatch.setattr(tcp, "_REFUSE_AFTER_S", 10)
+    monkeypatch.setattr(tcp, "TAKEOVER_AFTER_S", math.inf)
+    clips = [still_bytes(0.1, seed=seed) for seed in range(3 * tcp.MAX_CANDIDATES)]
+    for clip in clips:
+        connect(port, clip).close()
+
+    pieces = read(source, 2 * len(clips))
+
+    assert pieces == [piece for clip in clips for piece in (clip, Boundary.DISCONNECTED)]
 
 
 def test_a_connection_that_sends_only_garbage_is_closed(source, port):
