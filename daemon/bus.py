@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 EVENT_QUEUE: Final = 10_000  # messages kept for each subscriber that has fallen behind
 BULK_QUEUE: Final = 128
 _LINGER_MS: Final = 500
-_SETTLE_S: Final = 0.2  # a subscriber's topics arrive one by one
+SETTLE_S: Final = 0.5  # after the latest subscription: a subscriber's topics arrive one by one
 _MAX_SUBSCRIPTION: Final = 4096
 
 
@@ -82,6 +82,7 @@ class Bus:
         self._poller.register(self._events, zmq.POLLIN)
         self._poller.register(self._bulk, zmq.POLLIN)
         self.status_wanted = False  # someone has subscribed since the last status
+        self._subscribed_s = 0.0
 
     @classmethod
     def for_replay(cls, endpoint: str, *, lossless: bool) -> Self:
@@ -131,14 +132,13 @@ class Bus:
         """Wait until someone has subscribed, so that the first event reaches them."""
         while not self.status_wanted:
             self.wait(None)
-        settled_s = time.monotonic() + _SETTLE_S
-        while (left_s := settled_s - time.monotonic()) > 0:
+        while (left_s := self._subscribed_s + SETTLE_S - time.monotonic()) > 0:
             self.wait(left_s)
 
     def _greet(self, request: zmq.Frame) -> None:
         if request.bytes[:1] != b"\1":
             return
-        self.status_wanted = True
+        self.status_wanted, self._subscribed_s = True, time.monotonic()
         if self._lossless and ipc_path(self.endpoints[0]):
             with suppress(OSError, zmq.ZMQError):  # it may have left already
                 descriptor = request.get(zmq.SRCFD)

@@ -3,11 +3,13 @@ import subprocess
 import sys
 import threading
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 import zmq
 from live_support import PATIENCE_S, eventually, hear
 
+from csid.daemon import bus as module
 from csid.daemon import subscribe
 from csid.daemon.bus import Bus
 from csid.daemon.errors import UsageError
@@ -45,6 +47,26 @@ def test_a_lossless_bus_delivers_everything_to_a_subscriber_that_is_behind(endpo
     publisher.join()
 
     assert numbers == list(range(200))
+
+
+def test_the_wait_for_a_subscriber_lasts_while_it_adds_topics(endpoint, monkeypatch):
+    topics, now_s = ["status", "fog", "activity", "gesture"], 0.0
+
+    def add_a_topic(_timeout_s):
+        nonlocal now_s
+        now_s += 0.9 * module.SETTLE_S
+        if topics:
+            link.subscribe(topics.pop())
+            Bus.wait(bus, PATIENCE_S)
+
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: now_s))
+    with Bus([endpoint]) as bus, zmq.Context() as context, context.socket(zmq.SUB) as link:
+        link.connect(endpoint)
+        monkeypatch.setattr(bus, "wait", add_a_topic)
+
+        bus.await_subscriber()
+
+    assert topics == []
 
 
 def test_bulk_data_is_wanted_only_while_someone_subscribes(endpoint):
