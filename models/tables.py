@@ -14,6 +14,10 @@ _SECONDS: Final = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS: Final = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
+class NoHeadingError(CsidError):
+    """No row of a table names the columns that are required."""
+
+
 def read_span(cells: dict[str, str], where: str) -> tuple[float, float] | tuple[None, None]:
     """The `start_s` and `end_s` of a row, which may leave both empty."""
     if not cells["start_s"] and not cells["end_s"]:
@@ -49,7 +53,9 @@ def read_table(
             if names is not None:
                 break
         else:
-            raise CsidError(f"{table} has no heading row with the columns {', '.join(required)}")
+            raise NoHeadingError(
+                f"{table} has no heading row with the columns {', '.join(required)}"
+            )
         if twice := [column for column in columns if names.count(column) > 1]:
             raise CsidError(f"{table} has two columns named {twice[0]}: remove one")
         for row in reader:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ...drivers.errors import CsidError
-from ...models.tables import read_span, read_table
+from ...models.tables import NoHeadingError, read_span, read_table
 from .figures import Figures, local, measure
 from .track import Take, Track
 
@@ -63,11 +63,8 @@ def read_trials(table: Path, tracks: Sequence[Track]) -> list[Trial]:
 
 def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
     for required in (("start_s", "end_s"), ("start", "end")):
-        try:
+        with suppress(NoHeadingError):
             return list(read_table(table, _COLUMNS, required=required))
-        except CsidError as error:
-            if "no heading row" not in str(error):
-                raise
     raise CsidError(f"{table} has no heading row with start_s and end_s, or with start and end")
 
 
