@@ -7,18 +7,22 @@ import numpy as np
 from ....drivers.clock import Packets
 from ....drivers.decoder import decode
 from ....drivers.encoder import encode
+from ....drivers.errors import CsidError
 from ....drivers.files import read_packets
 from ....drivers.records import N_ANTENNAS, RECORD, as_rows, live_antennas, take
 from ....drivers.simulator.background import Background
 from ....drivers.simulator.body import Span
+from ...card import ModelCard
 from ...frontend import FRAME_RATE_HZ, Frames, frames_of
 from ...gait.activities import activity_of
 from ...gait.scoring import spans_of
 from ...labels import Recording
+from ...sensor import OFF_BELOW
 from .examples import Example, Kind
 from .targets import from_clip, from_spans
 
 _BACKGROUND_S: Final = (10, 120)  # the least stillness that makes one, and the most that is kept
+_MIN_RATE_HZ: Final = ModelCard.model_fields["min_rate_hz"].default
 _PIECE_S: Final = 120  # of a long recording; pieces are varied and held back one by one
 _N_VARIANTS: Final = {"slow_walk": 3, "fast_walk": 3, "sit_stand": 3, "fog": 3}  # else 1
 
@@ -27,11 +31,12 @@ def recorded_examples(
     recording: Recording, rng: np.random.Generator
 ) -> tuple[list[Example], list[Background]]:
     """A recording's examples and, where it shows a real room at rest, backgrounds."""
-    examples, backgrounds = [], []
+    examples, backgrounds, fastest_hz = [], [], 0.0
     activities = [activity_of(mark.label) for mark in recording.marks]
     n_variants = 0 if recording.simulated else max(_N_VARIANTS.get(a, 1) for a in activities)
     for number, packets in enumerate(_pieces(recording)):
         stretches, spans = frames_of([packets]), spans_of(recording)
+        fastest_hz = max([fastest_hz, *(float(frames.rate_hz.max()) for frames in stretches)])
         group = f"{recording.path} {number}"
         examples += [_example(recording, frames, spans, group) for frames in stretches]
         if not recording.simulated:
@@ -41,6 +46,11 @@ def recorded_examples(
             variant = _variant(packets, pace, rng)
             slowed = [Span(label, pace * start_s, pace * end_s) for label, start_s, end_s in spans]
             examples += [_example(recording, f, slowed, group) for f in frames_of([variant])]
+    if fastest_hz < OFF_BELOW * _MIN_RATE_HZ:
+        raise CsidError(
+            f"{recording.path} is too short or too slow to learn from: it needs a second or more "
+            f"at {_MIN_RATE_HZ:g} packets a second; leave it out"
+        )
     return examples, backgrounds
 
 

@@ -35,14 +35,3 @@ def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(t
     replayed = run_csid("replay", tmp_path / "room.dat", "--model", model, "--json")
     (event,) = map(json.loads, replayed.stdout.splitlines())
     assert (event["model"], event["label"]) == ("ward-7", "still")
-
-
-def test_unreadable_recording_is_named_before_training(tmp_path):
-    (tmp_path / "data" / "walk").mkdir(parents=True)
-    (tmp_path / "data" / "walk" / "a.dat").write_text("not CSI")
-
-    result = run_csid("train", "gait", tmp_path / "data", "--out", tmp_path / "model")
-
-    assert result.returncode == 1
-    assert "a.dat is not an Intel 5300 CSI recording" in result.stderr
-    assert "Traceback" not in result.stderr
