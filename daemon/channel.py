@@ -30,6 +30,7 @@ from .events import (
     State,
     Status,
 )
+from .provenance import is_simulated
 from .terminal import printable
 
 SIGNAL_LOST_AFTER_S: Final = 1.4  # from a read that may come 0.5 s after the last packet
@@ -93,11 +94,18 @@ class Channel:
     """The sensor of one stream, with what the bus needs to know about it."""
 
     def __init__(
-        self, narrator: Narrator, bundles: Sequence[Bundle], stream: PacketStream, bus: Bus | None
+        self,
+        narrator: Narrator,
+        bundles: Sequence[Bundle],
+        stream: PacketStream,
+        bus: Bus | None,
+        path: str | None = None,
     ) -> None:
+        """`path` is that of the recording, if the stream is one."""
         self.narrator, self.stream, self.sensor = narrator, stream, Sensor(bundles)
         self.now_s = 0.0  # stream time of the latest packet
         self._bus = bus
+        self._simulated = narrator.origin == "simulated" or bool(path and is_simulated(path))
         self._silence: State | None = "waiting"
         self._latest = NO_RECORDS
 
@@ -141,6 +149,7 @@ class Channel:
         rss = [math.nan] * 3 if silence else antenna_rss_dbm(self._latest)[0].tolist()
         return SourceStatus(
             origin=self.narrator.origin,
+            simulated=self._simulated,
             state=state,
             activity=None if silence else self.sensor.activity,
             episode=freeze.episode if freeze else None,

@@ -96,6 +96,7 @@ class SourceStatus(Part):
     """The health of one source, and what is going on in front of it."""
 
     origin: Origin
+    simulated: bool = Field(default=False, description="The demo, or a file of `csid simulate`")
     state: State
     activity: str | None = Field(description="Null with no signal or with the gait model off")
     episode: str | None = Field(description="The freeze that is open")

@@ -40,20 +40,22 @@ class Feed:
         self,
         name: str,
         source: Source,
-        sidecar: Sidecar | None,
+        path: str | None,
         bundles: Sequence[Bundle],
         run: Run,
         bus: Bus,
     ) -> None:
+        """`path` is that of the recording, if the source is one."""
         self.intake = Intake(source)
         self.due_s, self.watching = 0.0, False
         self._clock, self._stream, self._bus = ArrivalClock(), PacketStream(), bus
         if source.live:
             narrator = Narrator(run, name, "live", self._clock.to_utc)
         else:
-            narrator = Narrator(run, name, "replay", sidecar.to_utc if sidecar else lambda _: None)
+            to_utc = Sidecar.beside(path).to_utc if path else lambda _: None
+            narrator = Narrator(run, name, "replay", to_utc)
         self.name = narrator.source
-        self.channel = Channel(narrator, bundles, self._stream, bus)
+        self.channel = Channel(narrator, bundles, self._stream, bus, path)
         self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
         self._stirred_s = 0.0  # stream time of the last motion or event
         self._allowance, self._refused = float(MAX_RATE_HZ), 0

@@ -182,8 +182,7 @@ class Journal:
 
 def _facts(status: SourceStatus) -> dict[str, Any]:
     models_on = [name for name, model in status.models.items() if model.on]
-    shared = status.model_dump(include={"origin", "state", "activity", "episode", "stream_s"})
-    return shared | {"models_on": models_on}
+    return status.model_dump(include=set(SourceNote.model_fields)) | {"models_on": models_on}
 
 
 def _append(path: Path, text: bytes) -> None:

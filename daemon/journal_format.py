@@ -52,6 +52,7 @@ class SourceNote(Note):
     topic: Literal["journal.source"] = "journal.source"
     source: str
     origin: Origin
+    simulated: bool = False
     state: State
     models_on: list[str]  # none without a signal
     activity: str | None  # as it stood then; `activity` events change it

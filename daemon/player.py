@@ -52,11 +52,11 @@ class Player:
     def __exit__(self, *_: object) -> None:
         self._send_status(stopping=True)
 
-    def play_file(self, path: str, name: str | None = None) -> Iterator[Event]:
+    def play_file(self, path: str) -> Iterator[Event]:
         """The events of a recording, published as they are given."""
         stream = PacketStream()
-        narrator = Narrator(self.run, name or path, self._origin, Sidecar.beside(path).to_utc)
-        return self._play(narrator, stream, read_packets(path, stream))
+        narrator = Narrator(self.run, path, self._origin, Sidecar.beside(path).to_utc)
+        return self._play(narrator, stream, read_packets(path, stream), path)
 
     def play_bytes(self, chunks: Iterable[bytes], name: str) -> Iterator[Event]:
         """The same for `.dat` bytes that are in no file."""
@@ -69,9 +69,13 @@ class Player:
         return self._play(Narrator(self.run, name, self._origin, lambda _: None), stream, blocks())
 
     def _play(
-        self, narrator: Narrator, stream: PacketStream, blocks: Iterable[Packets]
+        self,
+        narrator: Narrator,
+        stream: PacketStream,
+        blocks: Iterable[Packets],
+        path: str | None = None,
     ) -> Iterator[Event]:
-        channel = self._channel = Channel(narrator, self._bundles, stream, self._bus)
+        channel = self._channel = Channel(narrator, self._bundles, stream, self._bus, path)
         try:
             for packets in self._pace(blocks, self._speed) if self._speed else blocks:
                 self._serve(0)

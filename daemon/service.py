@@ -22,7 +22,6 @@ from .feed import Feed
 from .journal import Journal, default_folder
 from .journal_format import ModelInfo
 from .notify import Notifier
-from .sidecar import Sidecar
 from .stopping import StopRequest
 
 _RECONNECT_S: Final = 1.0  # for the last run's subscribers to come back
@@ -46,8 +45,8 @@ def serve(config: Config) -> None:
             raise UsageError(str(error)) from error
         feeds = []
         for it, source in zip(config.sources, sources, strict=True):
-            sidecar = Sidecar.beside(it.address) if is_path(it.address) else None
-            feeds.append(Feed(it.name, source, sidecar, bundles, run, bus))
+            path = it.address if is_path(it.address) and not source.live else None
+            feeds.append(Feed(it.name, source, path, bundles, run, bus))
 
         journal = None
         if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):

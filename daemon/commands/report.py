@@ -84,9 +84,11 @@ def _write(path: Path, text: str, encoding: str) -> None:
 
 def _print_figures(tracks: "Sequence[Track]", trials: "Sequence[Trial]") -> None:
     from ..report.figures import by_day, whole
+    from ..report.local_time import local
 
     for track in tracks:
-        click.echo(json.dumps({"of": "source"} | whole(track).as_dict()))
+        broke_off = track.broke_off_s and local(track.broke_off_s).isoformat()
+        click.echo(json.dumps({"of": "source"} | whole(track).as_dict() | {"broke_off": broke_off}))
         for _, _, figures in by_day(track):
             click.echo(json.dumps({"of": "day"} | figures.as_dict()))
     for name, figures in trials:

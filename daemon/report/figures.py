@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from operator import attrgetter, itemgetter
 from statistics import median
 from typing import Any, Final
 
+from .local_time import clock_s, local
 from .track import Episode, Track
 
 WALKS: Final = ("slow_walk", "fast_walk")
@@ -137,13 +138,3 @@ def by_day(track: Track) -> Iterator[tuple[date, date, Figures]]:
         end_s = min(clock_s(last + timedelta(1)), track.end_s)
         yield first, last, measure(track, at_s, end_s)
         at_s = end_s
-
-
-def local(posix_s: float) -> datetime:
-    """A moment in the local time zone, to the millisecond."""
-    return datetime.fromtimestamp(round(posix_s, 3), UTC).astimezone()
-
-
-def clock_s(day: date, hour: int = 0) -> float:
-    """When a local day's clock shows this hour. Not every day has 24 of them."""
-    return datetime.combine(day, time(hour)).timestamp()

@@ -1,11 +1,13 @@
 """Reads journals into takes: what happened, and when csid was watching."""
 
 import math
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import Final
+from typing import Final, TypeAlias
 
 import numpy as np
 
@@ -27,12 +29,17 @@ from .track import Steps, Take
 _WITH_SIGNAL: Final = ("ok", "too_slow")
 _ON: Final = "on"
 _MAX_FIRST_LINE: Final = 1 << 16
+_MAX_BACKLOG_S: Final = 5.0  # of packets that may await a daemon's first read
+_MAX_DRIFT: Final = 0.01  # between the card's clock and the host's, with room for it being set
+_DAY_S: Final = 86_400
+_Key: TypeAlias = tuple[Path, str, str]  # folder, run, source
 
 
 @dataclass
 class _Run:
     models: list[ModelInfo] = field(default_factory=list)
     signs_s: list[float] = field(default_factory=list)  # of life, in POSIX time
+    stopped: bool = False
 
 
 class _Source:
@@ -40,12 +47,16 @@ class _Source:
 
     def __init__(self, take: Take, run: _Run) -> None:
         self.take, self._run = take, run
+        self.notes: list[SourceNote] = []
         self._switches: defaultdict[str, Steps] = defaultdict(Steps)  # the signal, and each task
         self._first_s, self._last_s = math.inf, 0.0
         self._ended_s = math.inf
 
     def note(self, note: SourceNote, *, is_resumed: bool) -> None:
         """Take a change of state. `is_resumed` says that the lines just before are not at hand."""
+        self.notes.append(note)
+        if note.simulated:
+            self.take.origin = "simulated"
         at_s = note.time.timestamp() if self.take.dated else note.stream_s
         self._first_s, self._last_s = min(self._first_s, at_s), max(self._last_s, at_s)
         if note.state == "ended":
@@ -74,7 +85,7 @@ class _Source:
         else:
             take.end_s = self._last_s
 
-        # A file that the daemon read flat out has gaps that its notes, made by the host's
+        # A recording that the daemon read flat out has gaps that its notes, made by the host's
         # clock, do not tell; and a list of events has no notes at all.
         take.gaps_known = take.dated and bool(self._switches)
         if take.gaps_known:
@@ -86,6 +97,8 @@ class _Source:
                 for name, steps in self._switches.items()
             }
             take.signal = take.model_on.pop("signal")
+            ended = self._run.stopped or self._ended_s < math.inf
+            take.breaks_off = not ended and _breaks_off(take.end_s)
         else:
             take.running = take.signal = Spans([(take.start_s, take.end_s)])
             gait = take.signal if take.activity.spans() else Spans()
@@ -99,17 +112,55 @@ class _Source:
         return take
 
 
+def _outran_the_host(notes: list[SourceNote]) -> bool:
+    """Whether a source came faster than real time, as a recording that is piped in does.
+
+    Its times of day then tell only when the bytes arrived.
+    """
+    ahead_s = total_s = 0.0
+    for before, after in pairwise(notes):
+        if before.state == "waiting":
+            ahead_s += after.stream_s
+        elif before.state in _WITH_SIGNAL:  # during an outage the card's clock may jump
+            host_s = (after.time - before.time).total_seconds()
+            ahead_s += after.stream_s - before.stream_s - host_s
+            total_s += host_s
+    return ahead_s > _MAX_BACKLOG_S + _MAX_DRIFT * total_s
+
+
+def _breaks_off(last_s: float) -> bool:
+    """Whether a run should have written more than this. Its next day's file need not be given."""
+    return min(time.time() - last_s, -last_s % _DAY_S) > DOWN_AFTER_S
+
+
 class _Reader:
-    def __init__(self) -> None:
-        self.sources: dict[tuple[Path, str, str], _Source] = {}
+    def __init__(self, files: Iterable[Path], undated: Container[_Key] = ()) -> None:
+        self.sources: dict[_Key, _Source] = {}
+        self.problems: list[str] = []
+        self._undated = undated
         self._runs: defaultdict[str, _Run] = defaultdict(_Run)
         self._resumed: set[str] = set()  # runs whose latest file follows none that was read
         self._freezes: dict[str, _Source] = {}
+        for path in files:
+            self._read(path)
 
-    def take(self, line: Line, folder: Path) -> None:
+    def _read(self, path: Path) -> None:
+        n_lines = n_damaged = 0
+        folder = path.resolve().parent
+        for line in read_journal(path):
+            n_lines += 1
+            if line is None:
+                n_damaged += 1
+            else:
+                self._take(line, folder)
+        if n_damaged:
+            self.problems.append(f"{path}: {n_damaged} of {n_lines} lines could not be read")
+
+    def _take(self, line: Line, folder: Path) -> None:
         run = self._runs[line.run]
         if isinstance(line, AliveNote | StopNote):
             run.signs_s.append(line.time.timestamp())
+            run.stopped |= isinstance(line, StopNote)
             return
         if isinstance(line, FogEnd) and line.reason == "crash":
             # It was written by a later run. Without its start, it lies before what was given.
@@ -134,27 +185,20 @@ class _Reader:
             run.signs_s.append(written.timestamp())
 
     def _source(self, folder: Path, run: str, name: str, origin: Origin, has_time: bool) -> _Source:
-        if (source := self.sources.get((folder, run, name))) is None:
-            take = Take(name, origin, folder, dated=has_time and origin != "replay")
-            source = self.sources[folder, run, name] = _Source(take, self._runs[run])
+        if (source := self.sources.get(key := (folder, run, name))) is None:
+            dated = has_time and origin != "replay" and key not in self._undated
+            source = self.sources[key] = _Source(Take(name, origin, folder, dated), self._runs[run])
         return source
 
 
 def read_takes(files: Iterable[Path]) -> tuple[list[Take], list[str]]:
     """The takes in journal files, and a sentence on each file that has unreadable lines."""
-    reader, problems = _Reader(), []
-    for path in _without_copies(files):
-        n_lines = n_damaged = 0
-        folder = path.resolve().parent
-        for line in read_journal(path):
-            n_lines += 1
-            if line is None:
-                n_damaged += 1
-            else:
-                reader.take(line, folder)
-        if n_damaged:
-            problems.append(f"{path}: {n_damaged} of {n_lines} lines could not be read")
-    return [source.finish() for source in reader.sources.values()], problems
+    files = _without_copies(files)
+    reader = _Reader(files)
+    sources = reader.sources.items()
+    if hurried := {key for key, it in sources if it.take.dated and _outran_the_host(it.notes)}:
+        reader = _Reader(files, undated=hurried)  # rare, and cheaper than keeping every line
+    return [source.finish() for source in reader.sources.values()], reader.problems
 
 
 def _without_copies(files: Iterable[Path]) -> list[Path]:

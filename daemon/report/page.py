@@ -12,7 +12,8 @@ import numpy as np
 from ..extras import needs_extra
 from ..terminal import printable
 from . import palette, timeline
-from .figures import Figures, by_day, local, whole
+from .figures import Figures, by_day, whole
+from .local_time import local
 from .track import Track
 from .trials import Trial
 

@@ -87,6 +87,8 @@ def draw_recording(path: str, bundles: Sequence[Bundle]) -> Figure:
     )
     rate_hz = (signal.n_packets - 1) / track.end_s if track.end_s else 0
     facts = f"{signal.n_packets:,} packets, {track.end_s:.1f} s, {rate_hz:.1f} Hz"
+    if track.origin == "simulated":
+        facts = f"SIMULATED: {facts}"
     figure.suptitle(f"{plain(track.name)}\n{facts}", fontsize=11)
 
     amplitude.set(title="Amplitude", ylabel="Subcarrier")

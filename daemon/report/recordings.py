@@ -17,6 +17,7 @@ from ...models.sensor import Sensor
 from ..bus import Run
 from ..channel import Narrator
 from ..journal_format import ModelInfo
+from ..provenance import is_simulated
 from ..sidecar import Sidecar
 from ..terminal import printable
 from .spans import Spans
@@ -36,7 +37,7 @@ def read_take(
     dated = bool(sidecar.anchors)
     take = Take(
         source=sidecar.source if dated else printable(path),
-        origin="replay",
+        origin="simulated" if is_simulated(path) else "replay",
         folder=Path(path).resolve().parent,
         dated=dated,
         path=Path(path),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from ..terminal import plain
-from .figures import local
+from .local_time import local
 from .track import Track
 from .trials import Trial
 
@@ -33,7 +33,7 @@ def episodes_csv(tracks: Sequence[Track], trials: Sequence[Trial]) -> str:
             event, edges_s = episode.event, (episode.start_s, episode.end_s)
             row = [
                 track.origin,
-                event.source if track.origin == "replay" else track.name,
+                event.source if event.origin == "replay" else track.name,
                 event.episode,
                 *(
                     local(it).isoformat(" ", "milliseconds") if track.dated else ""

@@ -8,7 +8,8 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from .figures import Figures, clock_s, local
+from .figures import Figures
+from .local_time import clock_s, local
 from .palette import in_drawing_order, look_of
 from .spans import Spans
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Final, NamedTuple
 
 from ..events import Activity, Event, FogEnd, FogStart, Gesture, Origin
 from ..journal_format import ModelInfo
+from .local_time import clock_s, local
 from .spans import Spans
 
 _OVERLAP_S: Final = 2.0  # more than the clocks of two consecutive takes disagree by
@@ -71,6 +73,7 @@ class Take:
     start_s: float = 0
     end_s: float = 0
     gaps_known: bool = True
+    breaks_off: bool = False  # its daemon fell silent without a clean stop
     running: Spans = field(default_factory=Spans)
     signal: Spans = field(default_factory=Spans)
     model_on: dict[str, Spans] = field(default_factory=dict)  # by task
@@ -114,6 +117,10 @@ class Track:
         self.frozen = Spans((episode.start_s, episode.end_s) for episode in self.episodes)
         self.start_s = min([takes[0].start_s, *self.frozen.edges[:1, 0].tolist()])
         self.end_s = max([takes[-1].end_s, *self.frozen.edges[-1:, 1].tolist()])
+        self.broke_off_s = self.end_s if takes[-1].breaks_off else None
+        if self.broke_off_s is not None:  # or the day on which the daemon died would look whole
+            midnight_s = clock_s(local(self.end_s).date() + timedelta(1))
+            self.end_s = min(midnight_s, datetime.now(UTC).timestamp())
 
         # Each holds the one before: a freeze was watched, and what was watched had a signal.
         self.watched = self._model_on("gait") | self.frozen

@@ -10,7 +10,8 @@ from typing import Final, NamedTuple
 
 from ...drivers.errors import CsidError
 from ...models.tables import NoHeadingError, read_span, read_table
-from .figures import Figures, local, measure
+from .figures import Figures, measure
+from .local_time import local
 from .track import Take, Track
 
 _NAMES: Final = ("trial", "name", "label")

@@ -52,9 +52,9 @@ export class Source {
     if (status.stream_s < this.#streamS) this.#startAfresh(); // the stream is played again
     this.#streamS = status.stream_s;
     this.#state = status.state;
-    this.#origin = status.origin;
-    this.root.dataset.origin = status.origin;
-    setText(this.#find(".origin"), ORIGINS[status.origin]);
+    this.#origin = status.simulated ? "simulated" : status.origin;
+    this.root.dataset.origin = this.#origin;
+    setText(this.#find(".origin"), ORIGINS[this.#origin]);
     if (status.episode === null || TROUBLES.has(status.state)) this.freeze = null;
     else if (status.episode !== this.freeze?.episode) this.freeze = { episode: status.episode };
     if (status.activity !== this.#activity) this.#changeActivity(status.stream_s, status.activity);

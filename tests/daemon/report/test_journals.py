@@ -1,12 +1,15 @@
 import json
 import shutil
+import subprocess
+from types import SimpleNamespace
 
 import pytest
-from journal_support import Run, eventful_night, save
+from journal_support import Run, at, eventful_night, save
 from live_support import Daemon, private_env, scene, sending, stand_in_gait
 
+from csid.daemon.report import journals
 from csid.drivers.errors import CsidError
-from support import run_csid
+from support import CSID, run_csid
 
 
 def pick(row, *names):
@@ -43,6 +46,7 @@ def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(
             "longest_s": 30,
             "activity_s": {"still": 13910, "slow_walk": 352, "fast_walk": 150, "fog": 50},
             "gestures": {"wave": 2, "clap": 1},
+            "broke_off": None,
         }
     ]
 
@@ -85,6 +89,38 @@ def test_days_without_csid_are_not_measured_rather_than_free_of_freezes(tmp_path
         (1, 10),
     ]
     assert days[1]["not_running_s"] == 3 * 86400
+
+
+def test_the_day_on_which_a_daemon_died_for_good_is_not_a_good_day(tmp_path, report):
+    run = Run("a", "2021-06-01 00:30:00")
+    run.state("2021-06-01 00:30:00", "ok")
+    run.live_until("2021-06-01 03:00:00")
+
+    (row,) = report(save(tmp_path, run), "--out", tmp_path / "page.html")
+    (first_file,) = report(tmp_path / "2021-05-31.jsonl")
+
+    assert pick(row, "broke_off", "not_running_s") == ("2021-06-01T03:00:00+02:00", 21 * 3600)
+    assert "breaks off on Tue 1 Jun 2021, 03:00:00" in (tmp_path / "page.html").read_text()
+    assert pick(first_file, "broke_off", "not_running_s") == (None, 0)
+
+
+def test_the_journal_of_a_daemon_that_is_running_does_not_break_off(tmp_path, report, monkeypatch):
+    run = Run("a", "2021-06-01 12:00:00")
+    run.live_until("2021-06-01 12:01:00")
+    now_s = at("2021-06-01 12:01:09").timestamp()
+    monkeypatch.setattr(journals, "time", SimpleNamespace(time=lambda: now_s))
+
+    assert pick(*report(save(tmp_path, run)), "broke_off", "not_running_s") == (None, 0)
+
+
+def test_a_live_source_keeps_its_dates_when_the_cards_clock_jumps_in_an_outage(tmp_path, report):
+    run = Run("a", "14 12:00:00")
+    for minute, state, stream_s in [(0, "ok", 0), (1, "no_signal", 60), (2, "ok", 1900)]:
+        run.state(f"14 12:0{minute}:00", state)
+        run.lines[-1][1]["stream_s"] = stream_s
+    run.stop("14 12:03:00")
+
+    assert pick(*report(save(tmp_path, run)), "watched_s", "no_signal_s") == (120, 60)
 
 
 def test_a_suspended_daemon_was_not_watching(tmp_path, report):
@@ -168,4 +204,16 @@ def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, repor
     (logged,), (played,) = report(tmp_path / "journal"), report(tmp_path / "walk.dat", *model)
 
     assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, None)
+    assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")
+
+
+def test_so_is_a_recording_that_was_piped_in_at_full_speed(tmp_path, report):
+    (tmp_path / "walk.dat").write_bytes(data := scene("still:30,fast_walk:4,still:30"))
+    model = ("--model", stand_in_gait(tmp_path / "model"))
+    command = [CSID, "run", "--source", "-", *model]
+    subprocess.run(command, input=data, env=private_env(tmp_path), check=True)
+
+    (logged,), (played,) = report(tmp_path / "csid"), report(tmp_path / "walk.dat", *model)
+
+    assert pick(logged, "episodes", "missing_s") == (1, None)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")

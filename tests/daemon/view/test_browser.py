@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from csid.daemon.bus import Bus
 from csid.daemon.events import Gesture
 from csid.daemon.player import Player
-from support import CSID, require
+from support import CSID, require, run_csid
 
 NAME = "<img>"
 expect.set_options(timeout=1000 * PATIENCE_S)
@@ -128,3 +128,15 @@ def test_a_replay_waits_for_the_page_and_a_label_stays_text(page, tmp_path):
         expect(page.locator("[data-topic='gesture'] b")).to_have_text(label)
         expect(page.locator("h2")).to_have_text("=1+1")
         expect(page.locator(".origin")).to_have_text("Replay")
+
+
+def test_the_replay_of_a_simulated_file_is_marked(page, tmp_path):
+    path, endpoint = tmp_path / "made.dat", f"ipc://{tmp_path}/bus"
+    run_csid("simulate", "--out", path, "--scene", "still:2")
+    with (
+        started("view", "--no-open", "--connect", endpoint, "--port", 0) as url,
+        running(CSID, "replay", path, "--speed", 1, "--publish", endpoint),
+    ):
+        page.goto(url)
+
+        expect(page.locator(".origin")).to_have_text("Simulated")
