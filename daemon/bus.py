@@ -96,6 +96,7 @@ class Bus:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._lossless &= error is None
         self._events.linger = -1 if self._lossless else _LINGER_MS
+        self._bulk.linger = _LINGER_MS  # for the last records of a recording
         self._cleanup.close()
 
     def publish(self, message: Event | Status) -> None:

@@ -11,6 +11,7 @@ from live_support import PATIENCE_S, eventually, hear
 
 from csid.daemon import bus as module
 from csid.daemon import subscribe
+from csid.daemon.bulk import RawMessage
 from csid.daemon.bus import Bus
 from csid.daemon.errors import UsageError
 from csid.daemon.events import Status
@@ -83,6 +84,19 @@ def test_bulk_data_is_wanted_only_while_someone_subscribes(endpoint):
             assert not bus.wants("raw")
 
         eventually(lambda: not (bus.wait(0.01) or bus.wants("picture")))
+
+
+def test_the_last_raw_records_are_delivered_when_the_bus_closes(endpoint):
+    data = bytes(1 << 20)
+    with zmq.Context() as context, context.socket(zmq.SUB) as recorder:
+        recorder.subscribe("raw")
+        with Bus([endpoint]) as bus:
+            recorder.connect(bus.bulk_endpoints[0])
+            eventually(lambda: bus.wait(0.01) or bus.wants("raw"))
+            bus.publish_bulk(RawMessage(run="r", seq=0, source="room", time=None, data=data))
+
+        assert recorder.poll(PATIENCE_S * 1000)
+        assert recorder.recv_multipart()[2] == data
 
 
 def test_a_subscriber_counts_what_it_missed_and_hears_the_goodbye(endpoint):
