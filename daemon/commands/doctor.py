@@ -25,7 +25,7 @@ _COLOURS: Final = {"ok": "green", "warning": "yellow", "problem": "red"}
 @options.models
 @click.option(
     "--seconds",
-    type=click.FloatRange(0.5, 600),
+    type=click.FloatRange(2, 600),
     default=4,
     show_default=True,
     help="How long to watch each source.",

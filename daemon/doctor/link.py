@@ -1,10 +1,12 @@
 """Checks on the packets that arrive."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Final
 
 from ...models.bundle import Bundle
+from ...models.frontend import Frames
 from ...models.sensor import Sensor
 from ..feed import MAX_RATE_HZ
 from ..summary import GAP_S, Summary, Tally
@@ -26,6 +28,8 @@ _ONLY_HT: Final = (
 def check_link(tap: Tap, bundles: Sequence[Bundle], duration_s: float) -> Iterator[Finding]:
     """Watch a live source for a while, or read a recording through."""
     tally, sensor = Tally(), Sensor(bundles)
+    latest: deque[Frames] = deque(maxlen=1)
+    sensor.on_frames = latest.append
     lag_s, damaged_before = 0.0, tap.rejected
     end_s = time.monotonic() + duration_s
     while not tap.ended and (not tap.live or time.monotonic() < end_s):
@@ -50,6 +54,8 @@ def check_link(tap: Tap, bundles: Sequence[Bundle], duration_s: float) -> Iterat
         name, needed_hz = bundle.card.name, bundle.card.min_rate_hz
         if why := sensor.model_states[name]:
             yield Finding(f"model {name}", "problem", why, _FASTER)
+        elif not latest:
+            yield Finding(f"model {name}", "problem", "too few packets for one decision", _FASTER)
         else:
             yield Finding(f"model {name}", "ok", f"on; it needs {needed_hz:g} packets a second")
 

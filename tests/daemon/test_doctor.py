@@ -80,6 +80,7 @@ def examine(tmp_path, data):
     [
         (lambda: still_bytes(5), []),
         (lambda: still_bytes(10, rate_hz=5), ["model stand-in"]),
+        (lambda: still_bytes(0.02), ["model stand-in"]),
         (lambda: still_bytes(5, rssi_db=(40, 15, 40)), ["antennas"]),
         (lambda: still_bytes(5, count=range(0, 1000, 2)), ["loss"]),
         (lambda: still_bytes(2) + still_bytes(3, start_us=4_000_000), ["rate"]),
@@ -119,7 +120,7 @@ def test_doctor_examines_the_running_daemon_and_notices_late_packets(tmp_path):
 def test_doctor_fails_when_nothing_comes(tmp_path):
     source = f"tcp://127.0.0.1:{free_port()}"
 
-    result = run_csid("doctor", "--source", source, "--seconds", 0.5, env=private_env(tmp_path))
+    result = run_csid("doctor", "--source", source, "--seconds", 2, env=private_env(tmp_path))
 
     assert result.returncode == 1
     assert "nothing came" in result.stdout
