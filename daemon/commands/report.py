@@ -1,7 +1,6 @@
 """`csid report`."""
 
 import json
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import click
 
 from ..cli import complain
 from ..errors import UsageError
+from ..privacy import closed_to_others
 from . import options
 
 if TYPE_CHECKING:
@@ -53,10 +53,11 @@ def command(
     _check_outputs([out, sheet], [*inputs.journals, *map(Path, inputs.recordings), spans])
     tracks, problems = read_tracks(inputs, models)
     trials = read_trials(spans, tracks) if spans else []
-    if out:
-        _write(out, render(tracks, trials, problems), "utf-8")
-    if sheet:
-        _write(sheet, episodes_csv(tracks, trials), "utf-8-sig")  # Excel needs the mark
+    with closed_to_others():
+        if out:
+            out.write_bytes(render(tracks, trials, problems).encode())
+        if sheet:  # Excel needs the byte order mark
+            sheet.write_bytes(episodes_csv(tracks, trials).encode("utf-8-sig"))
     if as_json:
         _print_figures(tracks, trials)
     for problem in problems:
@@ -74,12 +75,6 @@ def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]
         if not path.parent.is_dir():
             raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
         taken.add(path.resolve())
-
-
-def _write(path: Path, text: str, encoding: str) -> None:
-    """These are health data: like the journal, a new file is closed to other users."""
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
-        file.write(text.encode(encoding))
 
 
 def _print_figures(tracks: "Sequence[Track]", trials: "Sequence[Trial]") -> None:

@@ -14,6 +14,7 @@ from ...models.frontend import DOPPLER_HZ, FRAME_RATE_HZ, GATE_DB, WINDOW_S
 from ...models.picture import Picture
 from ..errors import UsageError
 from ..extras import needs_extra
+from ..privacy import closed_to_others
 from ..sidecar import Sidecar
 from ..terminal import plain
 from .columns import Columns
@@ -70,7 +71,7 @@ def plot_recording(path: str, out: Path, bundles: Sequence[Bundle]) -> None:
     """Play a recording through the models, and save the picture of it."""
     if out.suffix.lower() not in _FORMATS:
         raise UsageError(f"cannot draw {out}: end its name in one of {', '.join(_FORMATS)}")
-    with rc_context(_STYLE):
+    with rc_context(_STYLE), closed_to_others():
         draw_recording(path, bundles).savefig(out, dpi=130)
 
 
