@@ -12,7 +12,7 @@ from typing import Annotated, Final, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
-from .events import Event, Origin, Part, State, Versioned
+from .events import Event, Origin, Part, State, Status, Versioned
 
 ALIVE_INTERVAL_S: Final = 10.0  # each second while a freeze is open
 DOWN_AFTER_S: Final = 30.0  # a run that wrote nothing for longer was not watching meanwhile
@@ -73,7 +73,9 @@ class StopNote(Note):
 
 
 Line: TypeAlias = Event | RunNote | SourceNote | AliveNote | StopNote
-_LINE: Final[TypeAdapter[Line]] = TypeAdapter(Annotated[Line, Field(discriminator="topic")])
+_LINE: Final[TypeAdapter[Line | Status]] = TypeAdapter(
+    Annotated[Line | Status, Field(discriminator="topic")]
+)
 
 
 def written_at(line: Line) -> datetime | None:
@@ -92,8 +94,11 @@ def read_journal(path: Path) -> Iterator[Line | None]:
     """The lines of one file, with None for each that is damaged or of an unknown kind."""
     with path.open("rb") as file:
         for text in file:
-            if not text.isspace():
-                try:
-                    yield _LINE.validate_json(text)
-                except ValidationError:
-                    yield None
+            if text.isspace():
+                continue
+            try:
+                line = _LINE.validate_json(text)
+            except ValidationError:
+                line = None
+            if not isinstance(line, Status):  # `listen --json` prints these among the events
+                yield line

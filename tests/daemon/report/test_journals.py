@@ -7,6 +7,7 @@ import pytest
 from journal_support import Run, at, eventful_night, save
 from live_support import Daemon, private_env, scene, sending, stand_in_gait
 
+from csid.daemon.events import Status
 from csid.daemon.report import journals
 from csid.drivers.errors import CsidError
 from support import CSID, run_csid
@@ -170,6 +171,16 @@ def test_events_without_notes_do_not_claim_that_nothing_was_missing(tmp_path, re
     (row,) = report(tmp_path / "heard.jsonl")
 
     assert pick(row, "episodes", "frozen_s", "missing_s") == (1, 6, None)
+
+
+def test_the_statuses_that_listen_prints_are_not_taken_for_damage(tmp_path):
+    status = Status(run="a", seq=0, time=at("14 12:00:00"), sources={}, models={})
+    events = [json.dumps(line) for _, line in short_walk("a", "14").lines if "label" in line]
+    (tmp_path / "heard.jsonl").write_text("\n".join([status.to_json(), *events]))
+
+    (take,), problems = journals.read_takes([tmp_path / "heard.jsonl"])
+
+    assert (len(take.episodes), problems) == (1, [])
 
 
 def test_a_file_of_something_else_is_refused(tmp_path, report):
