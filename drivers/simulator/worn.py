@@ -1,7 +1,6 @@
 """Moves the body as worn sensors did. docs/simulator.md says how one shank moves the rest."""
 
-import csv
-import io
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import Final
@@ -29,6 +28,7 @@ from .body import (
 )
 from .script import MAX_DURATION_S
 
+_COLUMN: Final = re.compile(r"time_s|freeze|.+_(acc|gyr)_.+")
 _MIN_DURATION_S: Final = 2
 _MIN_RATE_HZ: Final = 30
 _SHANK_M: Final = 0.42
@@ -170,16 +170,22 @@ def _spans(
 
 
 def _read_columns(path: str | Path) -> dict[str, Floats]:
+    lines = b"".join(read_chunks(path)).decode("utf-8-sig", "replace").splitlines()
+    header, *rows = [line for line in lines if line.strip(",;\t ")] or [""]
+    separator = max(",;\t", key=header.count)
+    names = [name.strip(' "').lower() for name in header.split(separator)]
+    if "time_s" not in names or not rows:
+        raise CsidError(
+            f"{path} is no motion file: its first row must name a time_s column, and numbers follow"
+        )
+    used = [at for at, name in enumerate(names) if _COLUMN.fullmatch(name)]
     try:
-        text = io.StringIO(b"".join(read_chunks(path)).decode("utf-8-sig"), newline=None)
-        names = [name.strip().lower() for name in next(csv.reader(text), [])]
-        if "time_s" not in names:
-            raise CsidError(f"{path} is no motion file: its first row must name a time_s column")
-        rows = [row for row in text if row.strip(", \n")]
-        table = np.loadtxt(rows, delimiter=",", quotechar='"', ndmin=2) if rows else np.empty(0)
-        columns = dict(zip(names, table.T, strict=True))
-    except (ValueError, csv.Error) as error:
+        table = np.loadtxt(
+            rows, delimiter=separator, quotechar='"', comments=None, usecols=used, ndmin=2
+        )
+    except ValueError as error:
         raise CsidError(f"{path} is no table of numbers under one row of names: {error}") from error
+    columns = {names[at]: values for at, values in zip(used, table.T, strict=True)}
     time_s = columns["time_s"]
     if not np.isfinite(table).all() or (np.diff(time_s) < 0).any():
         raise CsidError(f"{path} must hold finite numbers, and time_s must not go back")

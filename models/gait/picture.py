@@ -80,4 +80,5 @@ def pictures(history: Values, rows: Values, wanted: NDArray[np.bool_]) -> Values
     """[picture, 200] for the `wanted` decisions in `rows`, which follow the rows of `history`."""
     windows = sliding_window_view(np.concatenate([history, rows]), (HISTORY_FRAMES, N_ROWS))
     chosen = windows[FRAMES_PER_DECISION::FRAMES_PER_DECISION, 0][wanted]
-    return np.matmul(_COLUMNS, chosen, dtype=np.float32).reshape(-1, N_INPUTS)
+    columns: Values = np.matmul(_COLUMNS, chosen, dtype=np.float32)
+    return columns.reshape(-1, N_INPUTS)

@@ -62,10 +62,12 @@ def test_body_turns_as_the_shank_does(tmp_path):
     assert motion.turn_rate == pytest.approx(1.0, abs=0.01)
 
 
-def test_file_saved_by_a_spreadsheet_gives_the_same_motion(tmp_path):
+@pytest.mark.parametrize("separator", ",;\t")
+def test_file_saved_by_a_spreadsheet_gives_the_same_motion(tmp_path, separator):
     clean = sensor_file(tmp_path / "a.csv")
     saved = tmp_path / "b.csv"
-    saved.write_text(clean.read_text().upper() + ",,,,,,,\n\n", "utf-8-sig", newline="\r\n")
+    text = clean.read_text().upper().replace("\n", ",note,\n") + ",,,,,,,\n\n"
+    saved.write_text(text.replace(",", separator), "utf-8-sig", newline="\r\n")
 
     assert np.array_equal(followed(saved).joints, followed(clean).joints)
 
@@ -79,7 +81,8 @@ def test_file_saved_by_a_spreadsheet_gives_the_same_motion(tmp_path):
         (lambda text: text.replace(",9.8100", ",1.0000"), r"m/s\^2"),
         (lambda text: text.replace(",9.8100", ",nan", 1), "finite"),
         (lambda text: text.replace(",9.8100", ",high", 1), "no table of numbers"),
-        (lambda text: text.splitlines()[0], "no table of numbers"),
+        (lambda text: text.splitlines()[0], "numbers follow"),
+        (lambda text: text.replace("\n0.5000", "\n#N/A"), "no table of numbers"),
         (lambda text: "\n".join(text.splitlines()[:50]), "ends at time_s 0.48"),
         (lambda text: "\n".join(text.splitlines()[::10]), "too slow"),
     ],
