@@ -16,7 +16,8 @@ from torch import Tensor, nn
 from csid.models.training.gesture.network import WLstmA
 
 N_SEEDS: Final = 5
-N_STEPS: Final = 20  # the last of each sequence; all but a few have as many
+N_STEPS: Final = 28  # as far as attention reaches
+POOLED: Final = 3  # samples averaged into a step, so that nearly every sequence fits whole
 
 
 class Settings(NamedTuple):
@@ -67,9 +68,10 @@ def load(path: Path) -> tuple[Tensor, Tensor]:
     table = np.genfromtxt(path, delimiter=",", names=True)
     sequences, labels = [], []
     for number in np.unique(table["sequence"]):
-        rows = np.sort(table[table["sequence"] == number], order="step")[-N_STEPS:]
+        rows = np.sort(table[table["sequence"] == number], order="step")[-N_STEPS * POOLED :]
         values = np.column_stack([rows[f"rss{channel}"] for channel in (1, 2, 3, 4)])
-        sequences.append(np.pad(values, ((N_STEPS - len(values), 0), (0, 0)), "edge"))
+        padded = np.pad(values, ((N_STEPS * POOLED - len(values), 0), (0, 0)))
+        sequences.append(padded.reshape(N_STEPS, POOLED, -1).mean(axis=1))
         labels.append(int(rows["label"][0] > 0))
     return torch.tensor(np.array(sequences), dtype=torch.float32), torch.tensor(labels)
 

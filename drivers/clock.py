@@ -1,5 +1,6 @@
 """Turns the card's 32-bit microsecond counter into stream time, which never goes back."""
 
+import math
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ DEFAULT_FALLBACK_RATE_HZ: Final = 100.0
 _JUMP_US: Final = 500_000  # a longer wait is confirmed by the next packet before it is believed
 _STEP_BACK_US: Final = 20_000  # less than this is packets out of order, not a new clock
 _DEAD_AFTER: Final = 64  # the frames of one aggregate, at most 64, may share a timestamp
+_MIN_INTERVAL_US: Final = 200
+_SLACK_S: Final = 3.0  # that buffers on the way may add
 _WRAP_US: Final = 2**32
 
 
@@ -29,12 +32,13 @@ class StreamClock:
     """Times the records of one stream.
 
     Wraps are undone and gaps are kept. Over a backward step or a `restart`, time advances by the
-    host's clock if arrival times are given, else by one packet interval. A clock that stands
-    still is replaced by the arrival times, else by `fallback_rate_hz`.
+    host's clock if arrival times are given, else by one packet interval. A gap that the
+    host's clock did not see is a step too. A clock that stands still is replaced by the arrival
+    times, else by `fallback_rate_hz`.
     """
 
     def __init__(self, fallback_rate_hz: float = DEFAULT_FALLBACK_RATE_HZ) -> None:
-        self.steps = 0  # backward steps of the card's clock
+        self.steps = 0  # steps of the card's clock
         self.guessed = 0  # packets timed without the card's clock, because it stood still
         self.strays = 0  # records dropped for a timestamp unlike both neighbours'
         self._fallback_us = round(1e6 / fallback_rate_hz)
@@ -44,6 +48,7 @@ class StreamClock:
         self._now_us = self._latest_us = -1  # they differ after a packet out of order
         self._repeats = _DEAD_AFTER
         self._arrival_s: float | None = None
+        self._began_s = 0.0  # the first arrival
 
     def restart(self) -> None:
         """Note that what follows comes from a new connection, whose clock may be another."""
@@ -67,6 +72,8 @@ class StreamClock:
         time_us = np.maximum.accumulate(np.maximum(card_us, self._latest_us))
         self._now_us, self._latest_us = int(card_us[-1]), int(time_us[-1])
         self._stamp = int(records["timestamp_us"][-1])
+        if self._arrival_s is None and arrival_s is not None:
+            self._began_s = arrival_s
         self._arrival_s = arrival_s
         return Packets(records, time_us / 1e6, breaks)
 
@@ -100,7 +107,7 @@ class StreamClock:
         last_tick = np.maximum.accumulate(np.where(deltas != 0, order, -1 - self._repeats))
         dead = order - last_tick >= _DEAD_AFTER
         self._repeats = int(order[-1] - last_tick[-1])
-        breaks = deltas < -_STEP_BACK_US
+        breaks = (deltas < -_STEP_BACK_US) | (deltas > self._longest_gap_us(arrival_s))
         self.steps += int(breaks.sum())
         if self._stamp is None:
             breaks[0], dead[0] = True, False
@@ -116,5 +123,16 @@ class StreamClock:
             deltas[0], unknown[0] = 1, False
         if arrival_s is not None and self._arrival_s is not None and unknown.any():
             spare_us = (arrival_s - self._arrival_s) * 1e6 - deltas[~unknown].sum()
-            deltas[unknown] = max(1, round(spare_us / unknown.sum()))
+            # Faster than any link is a recording being piped in, which is timed as a file is.
+            if spare_us >= _MIN_INTERVAL_US * unknown.sum():
+                deltas[unknown] = round(spare_us / unknown.sum())
         return deltas, breaks
+
+    def _longest_gap_us(self, arrival_s: float | None) -> float:
+        """How far the card's clock can have moved on, if the stream has kept the host's pace."""
+        if arrival_s is None or self._arrival_s is None:
+            return math.inf
+        host_s = self._arrival_s - self._began_s
+        if host_s < _SLACK_S or self._latest_us / 1e6 > 1.01 * host_s + _SLACK_S:
+            return math.inf
+        return (arrival_s - self._arrival_s + _SLACK_S) * 1e6

@@ -104,14 +104,13 @@ class Sensor:
             if isinstance(part, Frames):
                 found += self._detect(part)
             else:
-                found += self._interrupt("signal_lost", part.last_s, part.resumed_s)
+                found += self._interrupt("signal_lost", part.last_s)
         return found
 
     def interrupt(self, reason: Interruption) -> list[Detection]:
         """The packets have stopped: decide what is pending. More may be pushed later."""
         self._front_end.reset()
-        last_s = self._front_end.last_s
-        return self._interrupt(reason, last_s, last_s)
+        return self._interrupt(reason, self._front_end.last_s)
 
     def _count(self, packets: Packets) -> None:
         last_s = float(packets.time_s[-1])
@@ -140,12 +139,13 @@ class Sensor:
             self.on_picture(self._picture(frames))
         return found
 
-    def _interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:
+    def _interrupt(self, reason: Interruption, last_s: float) -> list[Detection]:
+        # Stream time stands still without packets, so a live source and a replay date this alike.
         self.activity, self.moving = None, False
         return [
             detection
             for model in self._models
-            for detection in model.detector.interrupt(reason, last_s, decided_s)
+            for detection in model.detector.interrupt(reason, last_s, last_s)
         ]
 
     def _picture(self, frames: Frames) -> Picture:

@@ -71,7 +71,7 @@ def disturbed(csi, rate_hz, seed):
 
 
 def frozen(packets, seed=0):
-    """The static-channel control: `.dat` bytes of a clip's mean channel, with noise and no motion."""
+    """The static-channel control: `.dat` bytes of a clip's mean channel plus noise."""
     csi = decode(packets.records)[..., :1]
     # Raw phase is random, so the mean is taken of the magnitudes, under one packet's phases.
     mean = np.abs(csi).mean(axis=0) * np.exp(1j * np.angle(csi[len(csi) // 2]))

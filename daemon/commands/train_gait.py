@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from ..extras import needs_extra
+from . import options
 
 _PATH = click.Path(path_type=Path)
 
 
 @click.command("gait")
 @click.argument("folders", metavar="DIR...", nargs=-1, type=_PATH)
-@click.option("--out", required=True, metavar="MODEL", type=_PATH, help="The folder to write.")
+@options.model_out
 @click.option(
     "--motion",
     metavar="PATH",
@@ -41,9 +42,9 @@ _PATH = click.Path(path_type=Path)
     type=click.IntRange(min=1),
     help="Of the search, for each network.",
 )
-@click.option("--name", help="The model's name in events.  [default: the folder's]")
-@click.option("--credit", multiple=True, metavar="TEXT", help="A line for the model card.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1))
+@options.model_name
+@options.credit
+@options.training_seed
 def command(
     *,
     folders: tuple[Path, ...],

@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 
 from ..extras import needs_extra
+from . import options
 
 _PATH = click.Path(path_type=Path)
 
 
 @click.command("gesture")
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=_PATH)
-@click.option("--out", required=True, metavar="MODEL", type=_PATH, help="The folder to write.")
+@options.model_out
 @click.option(
     "--gesture",
     "gestures",
@@ -37,9 +38,9 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--from-scratch", is_flag=True, help="Start from nothing; for thousands of clips.")
 @click.option("--steps", type=click.IntRange(10, 1_000_000), help="Batches in each training.")
-@click.option("--name", help="The model's name in events.  [default: the folder's]")
-@click.option("--credit", multiple=True, metavar="TEXT", help="A line for the model card.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1))
+@options.model_name
+@options.credit
+@options.training_seed
 def command(
     *,
     folders: tuple[Path, ...],

@@ -30,10 +30,9 @@ _NO_SLOTS: Final = np.empty(0, np.int64)
 
 
 class Gap(NamedTuple):
-    """The signal broke off at `last_s`, and csid learned of it at `resumed_s`."""
+    """The signal broke off."""
 
     last_s: float
-    resumed_s: float
 
 
 class _Stretch:
@@ -143,7 +142,7 @@ class FrontEnd:
         for start, end in pairwise([0, *(np.flatnonzero(cuts[1:]) + 1).tolist(), len(records)]):
             if fresh[start] and self._stretch:
                 self._stretch = None
-                yield Gap(self.last_s, float(time_s[start]))
+                yield Gap(self.last_s)
             if not self._stretch:
                 self._stretch = _Stretch(float(time_s[start]))
                 self._barren += 1
