@@ -233,7 +233,10 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=200_000, help="as for csid train gait")
     parser.add_argument("--card", type=Path, help="note the headline figures in this model's card")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Progress(console=Console(stderr=True)) as bars:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Progress(console=Console(stderr=True), transient=True) as bars,
+    ):
         results = measure(options.data, options.models or Path(scratch), options.samples, bars)
     headlines = report(results)
     if options.card:

@@ -32,8 +32,8 @@ class Part(NamedTuple):
 class FreezeIndex(torch.nn.Module):
     """The baseline: Doppler power at 3-8 Hz over that below 3 Hz, in the last 2.5 s.
 
-    Its threshold is the one that best parts freezes from the rest of the training set. Whatever
-    else opens the motion gate is called a walk.
+    Its threshold, and the side of it that is a freeze, are those that best part the training set.
+    Whatever else opens the motion gate is called a walk.
     """
 
     def __init__(self, trainer: Trainer) -> None:
@@ -41,18 +41,17 @@ class FreezeIndex(torch.nn.Module):
         self.standardise = trainer.standardise
         samples = trainer.training.draw(50_000)
         index, is_freeze = self._index_db(samples.inputs), samples.allowed[:, FOG]
-        self._threshold_db = max(
-            index.quantile(torch.linspace(0.05, 0.95, 19)).tolist(),
-            key=lambda at: (
-                (index[is_freeze] > at).float().mean() - (index[~is_freeze] > at).float().mean()
-            ),
-        )
+        parting_db = index.quantile(torch.linspace(0.05, 0.95, 19))
+        above = (index[:, None] > parting_db).float()
+        gain = above[is_freeze].mean(dim=0) - above[~is_freeze].mean(dim=0)
+        best = gain.abs().argmax()
+        self._threshold_db, self._side = float(parting_db[best]), float(gain[best].sign())
 
     def forward(self, standardised: torch.Tensor) -> torch.Tensor:
         """Logits, [picture, class]."""
         pictures = standardised * self.standardise.deviation + self.standardise.mean
         classes = torch.eye(len(ACTIVITIES))
-        lead = (self._index_db(pictures) - self._threshold_db)[:, None]
+        lead = self._side * (self._index_db(pictures) - self._threshold_db)[:, None]
         return lead * classes[FOG] + 50 * (classes[FOG] + classes[SLOW_WALK])
 
     @staticmethod

@@ -16,7 +16,8 @@ from ...gait.scoring import Outcome
 from .examples import Example
 from .fit import loss
 
-_FOG_PROBABILITIES: Final = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8)
+# None is lower, since held-back recordings are too few to show that a lower one is safe.
+_FOG_PROBABILITIES: Final = (0.7, 0.75, 0.8)
 _FALSE_STARTS_AN_HOUR: Final = 1.0
 _MARGIN: Final = 0.5  # held-back clips are of known people and rooms, and so too easy
 
