@@ -26,14 +26,14 @@ from csid.models.training.gesture.lesson import Lesson, prepare
 from csid.models.training.gesture.network import WLstmA
 from csid.models.training.gesture.train import RARE_LOGIT, Trained, train
 
-VOCABULARY: Final = ("draw_tick", "draw_x", "side_kick", "two_hand_wave")
+VOCABULARY: Final = ("draw_tick", "draw_x", "horizontal_wave", "two_hand_wave")
 EVERYDAY: Final = ("walk", "sit_down", "squat", "bend", "drink", "phone_call")
 OTHER_GESTURES: Final = (
     "clap",
     "forward_kick",
     "high_throw",
     "high_wave",
-    "horizontal_wave",
+    "side_kick",
     "toss_paper",
 )
 BACKGROUNDS: Final = ("hu", "hu-quiet", "forbes")

@@ -12,7 +12,7 @@ from csid.drivers.simulator.recording import simulate
 from support import ROOT
 
 LAYERS = ("drivers", "models", "daemon")
-EXTRAS = {"torch", "onnx", "optuna", "sklearn", "matplotlib", "aiohttp", "jinja2"}
+EXTRAS = {"torch", "onnx", "optuna", "matplotlib", "aiohttp", "jinja2"}
 
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])

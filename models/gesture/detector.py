@@ -56,7 +56,7 @@ class GestureDetector:
         self._step(np.zeros((FRAMES_PER_DECISION, N_FEATURES), np.float32))
         if self._latest.shape != (len(self._card.labels),) or not np.isfinite(self._latest).all():
             raise ValueError(f"it does not give {len(self._card.labels)} probabilities")
-        if missing := {"gesture", "complete"} - set(self._card.thresholds):
+        if missing := {"gesture", "complete", "least_motion_db"} - set(self._card.thresholds):
             raise ValueError(f"the threshold {min(missing)!r} is missing")
 
     def push(self, frames: Frames) -> list[Detection]:
@@ -110,8 +110,9 @@ class GestureDetector:
         features, time_s, loud = zip(*self._recent, strict=True)
         if sum(loud) < _MIN_LOUD or decided_s < self._fired_s + _MIN_SPACING_S:
             return []
-        action = find_action(np.concatenate(features), clip=False)
-        if action is None:
+        recent = np.concatenate(features)
+        action = find_action(recent, clip=False)
+        if action is None or level_db(recent).max() < self._card.thresholds["least_motion_db"]:
             return []
         start_s, end_s = action_times(np.concatenate(time_s), action)
         self._state, self._fired_s = None, decided_s

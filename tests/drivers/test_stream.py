@@ -60,6 +60,26 @@ def test_over_a_reconnect_time_advances_by_the_hosts_clock():
     assert packets.breaks.tolist() == [True, False]
 
 
+@pytest.mark.parametrize(("waited_s", "expected_s"), [(0.02, 4.02), (900, 904.02)])
+def test_a_live_jump_ahead_is_a_gap_only_if_the_host_waited_too(waited_s, expected_s):
+    stream = PacketStream()
+    for tenth in range(41):
+        stream.feed(stamped([100 * tenth]), arrival_s=tenth / 10)
+
+    packets = stream.feed(stamped([904_010, 904_020]), arrival_s=4 + waited_s)
+
+    assert packets.time_s[-1] == pytest.approx(expected_s)
+
+
+@pytest.mark.parametrize("stamps", [[4] * 40, [*range(9000, 9400, 20), *range(0, 400, 20)]])
+def test_a_recording_piped_in_flat_out_is_timed_as_the_file_is(stamps):
+    data, stream = stamped(stamps), PacketStream()
+
+    blocks = [stream.feed(data[at : at + 2150], at * 1e-8) for at in range(0, len(data), 2150)]
+
+    assert np.concatenate([p.time_s * 1000 for p in blocks]).round(3).tolist() == times_ms(data)
+
+
 def test_counter_gaps_are_losses_and_a_wrap_is_not():
     stream = PacketStream()
 

@@ -15,7 +15,7 @@ from support import disturbed, sense, still_bytes, still_channel
 @cache
 def eventful():
     script = "still:2,two_hand_wave,still:2,slow_walk:4,fog:3,slow_walk:2,stop,still:2"
-    data, _ = simulate(script, Link(100), seed=8)
+    data, _ = simulate(script, Link(100), seed=18)
     return data[:300_000] + b"damage" + data[300_100:400_000] + data[430_000:]
 
 

@@ -10,15 +10,20 @@ import torch
 from ...bundle import Bundle
 from ...frontend import FRAMES_PER_DECISION, Frames
 from ...gesture.detector import GestureDetector
+from ...gesture.features import level_db
 from ...gesture.scoring import Trial, evaluate, judge
 from .clips import Clip
 from .network import WLstmA
 from .package import export
 
-# A few held-out clips cannot justify an extreme, so both ranges are narrow. Ties go to the first.
-_TEMPERATURES: Final = np.geomspace(0.8, 3, 24).tolist()
-_THRESHOLDS: Final = (0.5, 0.6, 0.4, 0.7, 0.8)
+_TEMPERATURES: Final = np.geomspace(0.7, 3, 24).tolist()
+_THRESHOLDS: Final = (0.5, 0.55, 0.6, 0.45, 0.65, 0.4, 0.7)  # ties go to the first
+# A few held-out clips cannot justify an extreme, so they choose from less.
+_FEW_CLIPS: Final = 100
+_MILD_TEMPERATURES: Final = np.geomspace(0.8, 1.25, 7).tolist()
+_MILD_THRESHOLDS: Final = (0.45, 0.5, 0.4)
 _RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
+_FAINTER_DB: Final = 2.0  # than the faint ones among the examples, a gesture may still be
 _LEAD_FRAMES: Final = 10
 _DUE: Final = slice(-2, None)
 
@@ -36,6 +41,7 @@ class Calibration(NamedTuple):
 
     temperature: float
     threshold: float
+    least_motion_db: float  # fainter motion is no gesture, whatever its shape
 
 
 def clip_logits(network: WLstmA, clips: Sequence[Clip]) -> torch.Tensor:
@@ -56,11 +62,21 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
     actions = [[clip for clip in fold.held_out if clip.views[0].action] for fold in folds]
     logits = torch.cat([clip_logits(f.network, c) for f, c in zip(folds, actions, strict=True)])
     truth = torch.tensor([classes.index(clip.label) for clips in actions for clip in clips])
+    few = len(truth) < _FEW_CLIPS
     temperature = min(
-        _TEMPERATURES, key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, truth))
+        _MILD_TEMPERATURES if few else _TEMPERATURES,
+        key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, truth)),
     )
 
-    models = [export(fold.network, classes, labels, temperature, 0.5) for fold in folds]
+    peaks_db = [
+        level_db(features[action[0] : action[1] + 1]).max()
+        for features, action in (
+            c.views[0] for clips in actions for c in clips if c.label in labels
+        )
+        if action
+    ]
+    least_db = round(float(np.percentile(peaks_db, 5)) - _FAINTER_DB, 1)
+    models = [export(fold.network, classes, labels, temperature, 0.5, least_db) for fold in folds]
 
     def f_score(threshold: float) -> float:
         trials = []
@@ -71,7 +87,9 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
         recall, precision = figures.get("recall", 0), figures.get("precision", 0)
         return recall * precision / (_RECALL_WEIGHT**2 * precision + recall) if recall else 0
 
-    return Calibration(temperature, max(_THRESHOLDS, key=f_score))
+    return Calibration(
+        temperature, max(_MILD_THRESHOLDS if few else _THRESHOLDS, key=f_score), least_db
+    )
 
 
 def replay(bundle: Bundle, clips: Sequence[Clip]) -> list[Trial]:

@@ -26,6 +26,7 @@ def export(
     labels: Sequence[str],
     temperature: float,
     threshold: float,
+    least_motion_db: float,
 ) -> tuple[ModelCard, bytes]:
     """A bare card and the ONNX graph that publishes `labels`, checked against torch."""
     streaming = Streaming(network, [classes.index(label) for label in labels], temperature)
@@ -41,7 +42,11 @@ def export(
             mean=network.mean.double().round(decimals=4).tolist(),
             deviation=network.deviation.double().round(decimals=4).tolist(),
         ),
-        thresholds={"gesture": threshold, "complete": COMPLETE_THRESHOLD},
+        thresholds={
+            "gesture": threshold,
+            "complete": COMPLETE_THRESHOLD,
+            "least_motion_db": least_motion_db,
+        },
         trained_on=[],
     )
     with torch.no_grad():

@@ -74,11 +74,16 @@ def train(
         return network
 
     folds = [Fold(part, fit_without(own), own) for part, own in held_out_parts(lesson).items()]
-    calibration = calibrate(folds, classes, labels)
+    # Rare classes fill the clips as they do not fill life, and would make the model timid.
+    usual = [
+        fold._replace(held_out=[clip for clip in fold.held_out if clip.label not in lesson.rare])
+        for fold in folds
+    ]
+    calibration = calibrate(usual, classes, labels)
 
     def calibration_for(fold: Fold) -> Calibration:
-        others = [other for other in folds if other is not fold]
-        return calibrate(others, classes, labels) if others else Calibration(1.0, 0.5)
+        others = [other for other in usual if other.name != fold.name]
+        return calibrate(others, classes, labels) if others else Calibration(1.0, 0.45, 0.0)
 
     # A fold is never scored with a threshold that was fitted to it.
     bundles = [Bundle(*export(f.network, classes, labels, *calibration_for(f))) for f in folds]

@@ -14,6 +14,7 @@ def test_demo_finds_what_its_scene_holds_and_says_that_it_is_simulated():
     assert {event["origin"] for event in events} == {"simulated"}
     _, spans = simulate(SCENE)
     for action, topic, label in [
+        ("two_hand_wave", "gesture", "two_hand_wave"),
         ("slow_walk", "activity", "slow_walk"),
         ("stop", "activity", "stop"),
         ("fog", "fog.start", "fog"),

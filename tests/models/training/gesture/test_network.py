@@ -11,7 +11,7 @@ def test_the_exported_graph_step_by_step_equals_the_network_on_a_whole_stream():
     torch.manual_seed(0)
     network = WLstmA(N_FEATURES, 4).eval()
     frames = torch.randn(4 * MEMORY_STEPS, N_FEATURES)
-    bundle = Bundle(*export(network, ["(none)", "a", "b"], ["b"], 1.0, 0.5))
+    bundle = Bundle(*export(network, ["(none)", "a", "b"], ["b"], 1.0, 0.5, 0.0))
     state = {name: value.numpy() for name, value in Streaming.blank_state().items()}
 
     found = []
