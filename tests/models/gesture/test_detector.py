@@ -10,7 +10,10 @@ from csid.models.bundle import BUNDLED, load_bundle
 from support import disturbed, frozen, sense
 
 KNOWN = 18  # a simulated person and room whose gestures the bundled model knows
-ROW = "still:3,two_hand_wave,still:2,horizontal_wave,still:2,two_hand_wave,still:5,horizontal_wave,still:2"
+ROW = (
+    "still:3,two_hand_wave,still:2,horizontal_wave,still:2,"
+    "two_hand_wave,still:5,horizontal_wave,still:2"
+)
 
 
 @pytest.fixture(scope="module")
