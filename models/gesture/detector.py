@@ -12,16 +12,45 @@ from numpy.typing import NDArray
 
 from ..bundle import Bundle
 from ..detection import Detection, Interruption
-from ..frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
+from ..frontend import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
 from .action import action_times, find_action
-from .features import N_FEATURES, GestureFeatures, level_db
+from .features import BALANCE_RISE, N_FEATURES, N_SPECTRA, GestureFeatures, floors_db, level_db
 
 WAKE_DB: Final = 7.0
 _LEAD_DECISIONS: Final = 4  # the network also reads the second before what woke it
 _REST_AFTER: Final = 14  # quiet decisions; longer than a pause within a gesture
 _MIN_LOUD: Final = 3  # decisions with motion; fewer are a glitch
-_MEMORY_DECISIONS: Final = round(7 * FRAME_RATE_HZ) // FRAMES_PER_DECISION
+_MEMORY_FRAMES: Final = round(7 * FRAME_RATE_HZ)
 _MIN_SPACING_S: Final = 1.5
+_MISJUDGED_DB: Final = 3.0
+
+
+class _Opening:
+    """The first seconds of a stretch, kept until the room's floor is surely known.
+
+    A stream that begins in motion takes that motion for its floor, and learns better at the first
+    lull. What came before is then read again.
+    """
+
+    def __init__(self) -> None:
+        self.features = np.empty((0, N_SPECTRA, len(DOPPLER_HZ)), np.float32)
+        self.time_s = np.empty(0)
+        self.moving: list[bool] = []
+        self._floors_db = self.features[:, BALANCE_RISE.start :]
+
+    def add(self, frames: Frames, features: NDArray[np.float32]) -> bool:
+        """Take one decision, and tell whether it has changed the earlier features."""
+        floor_db = floors_db(frames, features)
+        self.features = np.concatenate([self.features, features])
+        self.time_s = np.concatenate([self.time_s, frames.time_s])
+        self.moving += frames.moving.tolist()
+        self._floors_db = np.concatenate([self._floors_db, floor_db])
+        excess_db = np.maximum(self._floors_db - floor_db[-1], 0)
+        if excess_db.mean(axis=(1, 2)).max() < _MISJUDGED_DB:
+            return False
+        self.features[:, BALANCE_RISE.start :] += excess_db
+        self._floors_db -= excess_db
+        return True
 
 
 class GestureDetector:
@@ -35,8 +64,9 @@ class GestureDetector:
             for state in bundle.session.get_inputs()[1:]
         }
         self._features = GestureFeatures()
+        self._opening: _Opening | None = _Opening()
         self._recent: deque[tuple[NDArray[np.float32], NDArray[np.float64], bool]] = deque(
-            maxlen=_MEMORY_DECISIONS
+            maxlen=_MEMORY_FRAMES // FRAMES_PER_DECISION
         )
         self._state: dict[str, NDArray[np.float32]] | None = None  # None while the model rests
         self._latest = np.zeros(len(self._card.labels), np.float32)
@@ -66,7 +96,12 @@ class GestureDetector:
         found = []
         for at in range(0, len(frames), FRAMES_PER_DECISION):
             now = slice(at, at + FRAMES_PER_DECISION)
-            self._advance(features[now], frames.time_s[now], loud=any(loud[now]))
+            if self._opening and self._opening.add(frames[now], features[now]):
+                self._read_again(self._opening)
+            else:
+                self._advance(features[now], frames.time_s[now], loud=any(loud[now]))
+            if self._opening and len(self._opening.time_s) >= _MEMORY_FRAMES:
+                self._opening = None
             if self._state is not None and self._complete >= self._card.thresholds["complete"]:
                 found += self._decide(float(frames.decided_s[at]))
         return found
@@ -75,9 +110,17 @@ class GestureDetector:
         """Decide a gesture that the signal broke off in, whether or not it looks complete."""
         pending = self._state is not None and self._quiet < _LEAD_DECISIONS
         found = self._decide(decided_s) if pending else []
-        self._features, self._state = GestureFeatures(), None
+        self._features, self._opening, self._state = GestureFeatures(), _Opening(), None
         self._recent.clear()
         return found
+
+    def _read_again(self, opening: _Opening) -> None:
+        self._state = None
+        self._recent.clear()
+        loud = (opening.moving | (level_db(opening.features) > WAKE_DB)).tolist()
+        for at in range(0, len(loud), FRAMES_PER_DECISION):
+            now = slice(at, at + FRAMES_PER_DECISION)
+            self._advance(opening.features[now], opening.time_s[now], loud=any(loud[now]))
 
     def _advance(
         self, features: NDArray[np.float32], time_s: NDArray[np.float64], *, loud: bool
@@ -115,7 +158,7 @@ class GestureDetector:
         if action is None or level_db(recent).max() < self._card.thresholds["least_motion_db"]:
             return []
         start_s, end_s = action_times(np.concatenate(time_s), action)
-        self._state, self._fired_s = None, decided_s
+        self._state, self._opening, self._fired_s = None, None, decided_s
         self._recent.clear()
         label = self._card.labels[best]
         simulated = label in self._card.simulated_labels

@@ -30,6 +30,12 @@ class GestureFeatures:
         return np.concatenate([frames.balance_db, rise_db, doppler_db], axis=1)
 
 
+def floors_db(frames: Frames, features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The floors that the rises among the features stand on, [frame, rise, bin]."""
+    balance_db = features[:, BALANCE] - features[:, BALANCE_RISE]
+    return np.concatenate([balance_db, frames.floor_db[:, None]], axis=1)
+
+
 def level_db(features: NDArray[np.float32]) -> NDArray[np.float32]:
     """How far each frame stands above the floor, in the view that shows its motion best."""
     rise_db = features[:, BALANCE_RISE.start :].mean(axis=2)

@@ -1,12 +1,16 @@
 import json
 
+import numpy as np
 import pytest
 
 from csid.drivers.files import load_packets
-from csid.drivers.simulator.recording import Link, simulate
+from csid.drivers.records import to_bytes
+from csid.drivers.simulator import recording
+from csid.drivers.simulator.script import parse_script, perform
 from csid.models.bundle import load_bundle
 from support import frozen, run_csid, sense, still_bytes
 
+ROOM = 0
 MOVES = {"挥手": "high_wave", "kick": "forward_kick", "$clap$": "clap"}
 
 
@@ -14,7 +18,8 @@ def record(folder, trials):
     for label, move in MOVES.items():
         (folder / label).mkdir(parents=True)
         for trial in trials:
-            clip, _ = simulate(f"still:2,{move},still:2", Link(30), seed=trial)
+            motion = perform(parse_script(f"still:2,{move},still:2"), np.random.default_rng(trial))
+            clip = b"".join(map(to_bytes, recording.record(motion, recording.Link(30), seed=ROOM)))
             (folder / label / f"{trial:02}.dat").write_bytes(clip)
     return folder
 

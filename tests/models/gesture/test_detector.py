@@ -7,6 +7,9 @@ from csid.drivers.records import to_bytes
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.stream import PacketStream
 from csid.models.bundle import BUNDLED, load_bundle
+from csid.models.frontend import frames_of
+from csid.models.gesture.action import action_times, find_action
+from csid.models.gesture.features import GestureFeatures
 from support import disturbed, frozen, sense
 
 KNOWN = 18  # a simulated person and room whose gestures the bundled model knows
@@ -39,13 +42,25 @@ def test_gestures_in_a_row_give_one_event_each_at_any_rate(model, rate_hz):
         assert event.end_s <= event.decided_s < span.end_s + 1.2
 
 
-def test_a_stream_may_begin_and_end_in_the_motion_of_a_gesture(model):
+def test_a_stream_that_begins_amid_a_gesture_finds_those_that_follow(model):
     data, spans = simulate(ROW, Link(50), seed=KNOWN)
-    gestures = [span for span in spans if span.label != "still"]
+    first, *later = [span for span in spans if span.label != "still"]
 
-    found = sense(between(data, gestures[0].start_s + 0.3, gestures[-1].end_s), model)
+    found = sense(between(data, first.start_s + 1.5), model)
 
-    assert [event.label for event in found] == [span.label for span in gestures]
+    assert [event.label for event in found] == [span.label for span in later]
+
+
+@pytest.mark.parametrize("edge", ["start", "end"])
+def test_a_stream_may_begin_or_end_with_the_gesture_itself(data, model, edge):
+    found = []
+    for clip in sorted((data / "wiar" / "two_hand_wave").glob("v9_*")):
+        (frames,) = frames_of([load_packets(clip)])
+        start_s, end_s = action_times(frames.time_s, find_action(GestureFeatures().push(frames)))
+        part = between(clip.read_bytes(), *((start_s,) if edge == "start" else (0, end_s)))
+        found.append([event.label for event in sense(part, model)])
+
+    assert found.count(["two_hand_wave"]) >= 0.75 * len(found) > 0
 
 
 def test_real_gestures_with_a_pause_give_one_event_each_in_one_stream(data, model):
