@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format clean
+.PHONY: demo test test-service lint format clean
 
 demo: .venv/.runtime
 	$(BIN)/csid demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/system
+
+# Boots systemd in a virtual machine. Needs root, debootstrap, qemu-system-x86, e2fsprogs and micromamba.
+test-service: .venv/.dev
+	$(BIN)/pytest tests/system
 
 lint: .venv/.dev build/typing/csid
 	$(BIN)/ruff check .
@@ -55,4 +59,6 @@ gait-model: .venv/.dev
 # The bundled gesture model, and the figures in docs/gestures.md.
 .PHONY: gesture-model
 gesture-model: .venv/.dev
-	$(BIN)/python benchmarks/gesture_accuracy.py $(DATA) --out models/bundled/gesture
+	rm -rf build/gesture
+	$(BIN)/python benchmarks/gesture_accuracy.py $(DATA) --out build/gesture
+	cp build/gesture/* models/bundled/gesture/

@@ -17,10 +17,9 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 import zmq
 
-from ..drivers.errors import CsidError
+from ..drivers.errors import CsidError, UsageError
 from .bulk import PictureMessage, RawMessage
 from .endpoints import check_endpoint, ipc_path, is_local, refuse_live, tcp_host
-from .errors import UsageError
 from .events import Event, Status
 
 if TYPE_CHECKING:

@@ -112,6 +112,8 @@ class Channel:
     @property
     def state(self) -> State:
         """How the source is doing. It is too slow if that turns any model off."""
+        if self.sensor.failure and not self._silence:
+            return "model_failed"
         return self._silence or ("too_slow" if any(self.sensor.model_states.values()) else "ok")
 
     @property

@@ -2,14 +2,14 @@
 
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Final
 
 import click
 
-from ..drivers.errors import CsidError
-from .errors import UsageError
+from ..drivers.errors import CsidError, UsageError
 
 # The summaries stand here so that `--help` imports none of the commands.
 COMMANDS: Final = {
@@ -55,6 +55,8 @@ def main() -> None:
     """Run the command line, and turn what a user can mend into one line and an exit status."""
     # Blocks are small: a pool of BLAS threads costs start-up time and spins for nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As for Ctrl-C, open freezes get their end and drafts are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:

@@ -7,15 +7,16 @@ from typing import Annotated, Final, Self, TypeAlias
 import zmq
 from pydantic import Field, TypeAdapter, ValidationError
 
-from ..drivers.errors import CsidError
+from ..drivers.errors import CsidError, UsageError
 from .bulk import BULK_TOPICS, PictureMessage, RawMessage
 from .endpoints import check_endpoint, default_endpoints, ipc_path, is_served, tcp_host
-from .errors import UsageError
 from .events import GONE_AFTER_S, TOPICS, DaemonGone, Event, Status
 
 _Sent: TypeAlias = Event | Status | PictureMessage | RawMessage
 Message: TypeAlias = _Sent | DaemonGone
 _SENT: Final[TypeAdapter[_Sent]] = TypeAdapter(Annotated[_Sent, Field(discriminator="topic")])
+_QUEUE: Final = 1000  # messages that may wait to be read
+_REMOTE_EVENT_QUEUE: Final = 1_000_000
 _KNOWN: Final = (*TOPICS, *BULK_TOPICS)
 
 
@@ -64,27 +65,39 @@ class Subscription:
         self._topics = topics
         self._heard_s = time.monotonic()
         self._gone = self._said_goodbye = False
-        self._bulk: str | None = None
+        self._bulk_endpoint: str | None = None
         self._last: dict[str, tuple[str, int]] = {}  # topic -> run, seq
         keys = _curve_options(server_key, client_key)
-        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
-        self._socket: zmq.Socket[bytes] = context.socket(zmq.SUB)
-        self._socket.linger = 0
-        for option, key in keys.items():
-            self._socket.setsockopt(option, key)
-        for topic in {*topics, "status"}:
-            self._socket.subscribe(topic)
+        self._poller = zmq.Poller()
+        is_remote = not ipc_path(self.endpoints[0])
+        # A full queue stops ZeroMQ reading, and so hearing the heartbeat: it would hang up.
+        event_queue = _REMOTE_EVENT_QUEUE if is_remote else _QUEUE
+        self._events = self._open({*topics.intersection(TOPICS), "status"}, event_queue, keys)
+        self._bulk = self._open(topics.intersection(BULK_TOPICS), _QUEUE, keys)
         for address in self.endpoints:
-            self._socket.ipv6 = "[" in address
             try:
-                self._socket.connect(address)
+                self._events.connect(address)
             except zmq.ZMQError as error:
                 self.close()
                 raise UsageError(f"cannot connect to {address}: check the host") from error
 
+    def _open(self, topics: set[str], queue: int, keys: dict[int, bytes]) -> zmq.Socket[bytes]:
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
+        socket.linger, socket.rcvhwm, socket.ipv6 = 0, queue, "[" in self.endpoints[0]
+        if not ipc_path(self.endpoints[0]):  # a machine that loses power closes no connection
+            socket.heartbeat_ivl, socket.heartbeat_timeout = 1000, 3000
+            socket.connect_timeout = 3000  # the kernel would wait minutes between attempts
+        for option, key in keys.items():
+            socket.setsockopt(option, key)
+        for topic in topics:
+            socket.subscribe(topic)
+        self._poller.register(socket, zmq.POLLIN)
+        return socket
+
     def close(self) -> None:
         """Stop listening."""
-        self._socket.close()
+        self._events.close()
+        self._bulk.close()
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +107,7 @@ class Subscription:
 
     def __del__(self) -> None:
         # `for event in subscribe():` leaves its caller nothing to close.
-        if hasattr(self, "_socket"):
+        if hasattr(self, "_bulk"):
             self.close()
 
     def __iter__(self) -> Self:
@@ -112,7 +125,8 @@ class Subscription:
         import zmq.asyncio  # asyncio takes longer to import than all the rest
 
         poller = zmq.asyncio.Poller()
-        poller.register(self._socket, zmq.POLLIN)
+        poller.register(self._events, zmq.POLLIN)
+        poller.register(self._bulk, zmq.POLLIN)
         while (message := self._take()) is None:
             await poller.poll(self._patience_ms(GONE_AFTER_S))
         return message
@@ -123,7 +137,7 @@ class Subscription:
         while (message := self._take()) is None:
             if (left_s := deadline_s - time.monotonic()) <= 0:
                 break
-            self._socket.poll(self._patience_ms(left_s))
+            self._poller.poll(self._patience_ms(left_s))
         return message
 
     def _patience_ms(self, limit_s: float) -> int:
@@ -133,8 +147,8 @@ class Subscription:
 
     def _take(self) -> Message | None:
         """What is waiting, if anything."""
-        while not self._said_goodbye and self._socket.poll(0):
-            message = self._parse(self._socket.recv_multipart())
+        while not self._said_goodbye and (ready := self._poller.poll(0)):
+            message = self._parse(ready[0][0].recv_multipart())
             if message and message.topic in self._topics:
                 return message
         silent = not self._gone and time.monotonic() - self._heard_s >= GONE_AFTER_S
@@ -173,11 +187,11 @@ class Subscription:
         bulk = next((endpoint for endpoint in offered if endpoint[:3] == ours[:3]), None)
         if bulk and not ipc_path(bulk):
             bulk = f"tcp://{tcp_host(ours)}:{bulk.rpartition(':')[2]}"
-        if bulk and bulk != self._bulk:
-            if self._bulk:
-                self._socket.disconnect(self._bulk)
-            self._socket.connect(bulk)
-            self._bulk = bulk
+        if bulk and bulk != self._bulk_endpoint:
+            if self._bulk_endpoint:
+                self._bulk.disconnect(self._bulk_endpoint)
+            self._bulk.connect(bulk)
+            self._bulk_endpoint = bulk
 
 
 def _curve_options(server: str | Path | None, client: str | Path | None) -> dict[int, bytes]:

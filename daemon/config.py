@@ -18,10 +18,10 @@ from pydantic import (
     model_validator,
 )
 
+from ..drivers.errors import UsageError
 from ..drivers.sources import Source, check_address, is_path, open_source
 from ..drivers.sources.netlink import DEFAULT_BUFFER_MB
 from .endpoints import check_endpoint
-from .errors import UsageError
 from .yaml_file import cause, read_yaml
 
 if TYPE_CHECKING:

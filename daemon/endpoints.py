@@ -7,8 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Final
 
-from ..drivers.errors import CsidError
-from .errors import UsageError
+from ..drivers.errors import CsidError, UsageError
 
 SERVICE_FOLDER: Final = Path("/run/csid")
 MAX_IPC_PATH: Final = 100  # the kernel allows 107 bytes, and the bulk socket adds ".bulk"
@@ -45,11 +44,16 @@ def _live_endpoints() -> list[str]:
     return list(dict.fromkeys([live_endpoint(), f"ipc://{SERVICE_FOLDER / _LIVE_NAME}"]))
 
 
-def refuse_live(endpoint: str) -> None:
-    """Keep what is not live off the default endpoints, where it could set off a cue."""
+def is_live_endpoint(endpoint: str) -> bool:
+    """Whether an endpoint is one of the default ones, where an event could set off a cue."""
     path = ipc_path(endpoint)
     live = (folder / _LIVE_NAME for folder in (SERVICE_FOLDER, _user_folder()))
-    if path and os.path.realpath(path) in map(os.path.realpath, live):
+    return path is not None and os.path.realpath(path) in map(os.path.realpath, live)
+
+
+def refuse_live(endpoint: str) -> None:
+    """Keep what is not live off the default endpoints."""
+    if is_live_endpoint(endpoint):
         raise UsageError(f"{endpoint} is kept for live events: publish recordings elsewhere")
 
 

@@ -5,7 +5,9 @@ from typing import Annotated, Final, Literal, TypeAlias
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 Origin: TypeAlias = Literal["live", "replay", "simulated"]
-State: TypeAlias = Literal["waiting", "ok", "too_slow", "too_fast", "no_signal", "ended"]
+State: TypeAlias = Literal[
+    "waiting", "ok", "too_slow", "too_fast", "model_failed", "no_signal", "ended"
+]
 EndReason: TypeAlias = Literal["recovered", "signal_lost", "stream_ended", "shutdown", "crash"]
 
 TOPICS: Final = ("gesture", "activity", "fog.start", "fog.end", "status")

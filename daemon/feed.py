@@ -5,13 +5,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Final
 
+import structlog
+
 from ..drivers.clock import Packets
 from ..drivers.errors import CsidError
 from ..drivers.sources import Boundary, Source
 from ..drivers.sources.arrival import ArrivalClock
 from ..drivers.sources.intake import Arrival, Intake
+from ..drivers.sources.pace import Pace
+from ..drivers.sources.screen import Screen
 from ..drivers.stream import PacketStream
 from ..models.bundle import Bundle
+from ..models.detection import Interruption
 from ..models.frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION
 from .bulk import RawMessage
 from .bus import Bus, Run
@@ -27,6 +32,9 @@ _MAX_REST_S: Final = _DECISION_S + 0.02
 _AT_REST_AFTER_S: Final = 5.0  # without motion or events, so that nothing is pending
 _IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
 _CATCHING_UP_S: Final = 0.1
+_FULL_PIPE_BYTES: Final = 32 << 10  # a read of as much suggests that more is waiting
+
+log = structlog.get_logger()
 
 
 class Feed:
@@ -60,6 +68,12 @@ class Feed:
         self._stirred_s = 0.0  # stream time of the last motion or event
         self._allowance, self._refused = float(MAX_RATE_HZ), 0
         self._raw: list[bytes] = []
+        self._screen = Screen() if source.may_be_recording else None
+        self._bundles = bundles
+        self._piped: Channel | None = (
+            None  # a recording that was poured in since the last live data
+        )
+        self._n_piped = 0  # records of such recordings
 
     @property
     def ended(self) -> bool:
@@ -70,18 +84,24 @@ class Feed:
     def failure(self) -> CsidError | None:
         """Why a source that has ended was of no use."""
         if self.intake.exhausted and not (
-            self._stream.counts.records or self.intake.source.failure
+            self._stream.counts.records or self._n_piped or self.intake.source.failure
         ):
             return CsidError(f"{self.name} ended without one Intel 5300 CSI record")
-        return self.intake.source.failure
+        return self.intake.source.failure or self.channel.sensor.failure
 
     def last_packet_time(self) -> datetime | None:
         """When the latest packet of a live source was."""
         known = self.intake.source.live and self._stream.counts.records
         return self._clock.to_utc(self._stream_s) if known else None
 
-    def status(self) -> SourceStatus:
+    def shown_channel(self, *, with_replays: bool) -> Channel:
+        """The channel that stands for this source, where recordings may or may not be shown."""
+        return self._piped if self._piped and with_replays else self.channel
+
+    def status(self, *, with_replays: bool = False) -> SourceStatus:
         """This source's part of a status."""
+        if self._piped and with_replays:
+            return self._piped.status()
         source = self.intake.source
         return self.channel.status(
             lag_s=self._clock.lag_s if source.live else 0,
@@ -97,6 +117,32 @@ class Feed:
             arrival = arrival._replace(after_s=arrival.read_s)
         before_s, heard_s = self._stream_s, self._heard_s
         self._stream.tap = self._raw.append if self._bus.wants("raw") else None
+        events = []
+        for part, pace in self._screen.sort(arrival) if self._screen else [(arrival, Pace.LIVE)]:
+            if pace is Pace.LIVE:
+                events += self.end_piped("stream_ended") + self._take(part)
+                self._piped = None
+            else:
+                events += self._lose_signal() + self._take_piped(part)
+        if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
+            events += self._lose_signal()
+        self._send_raw()
+        if events or self.channel.sensor.moving or self.channel.narrator.freeze:
+            self._stirred_s = self._stream_s
+        ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
+        is_backed_up = self._heard_s != arrival.read_s and arrival.size >= _FULL_PIPE_BYTES
+        self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S or is_backed_up)
+        return events
+
+    def end_piped(self, reason: Interruption) -> list[Event]:
+        """End the recording that is being piped in, if there is one."""
+        if (piped := self._piped) is None or piped.state == "ended":
+            return []
+        events = piped.push(piped.stream.finish()) + piped.interrupt(reason, "ended")
+        self._n_piped += piped.stream.counts.records
+        return events
+
+    def _take(self, arrival: Arrival) -> list[Event]:
         arrival_s = arrival.read_s if self.intake.source.live else None
         events = []
         for piece in arrival.pieces:
@@ -108,14 +154,22 @@ class Feed:
                 events += self.channel.interrupt("stream_ended", "ended")
             else:
                 events += self._lose_signal()
-        if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
-            events += self._lose_signal()
-        self._send_raw()
-        if events or self.channel.sensor.moving or self.channel.narrator.freeze:
-            self._stirred_s = self._stream_s
-        ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
-        self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S)
         return events
+
+    def _take_piped(self, arrival: Arrival) -> list[Event]:
+        """Play a recording as a stream of its own, which has no time of day."""
+        (piece,) = arrival.pieces
+        if isinstance(piece, Boundary):
+            return self.end_piped("stream_ended") + self._take(arrival)
+        if self._piped is None or self._piped.state == "ended":
+            log.warning(
+                "this is a recording, not a live sender: it stays off the default endpoint and "
+                "journal; to see its events, use `csid replay`",
+                name=self.name,
+            )
+            narrator = Narrator(self.channel.narrator.run, self.name, "replay", lambda _: None)
+            self._piped = Channel(narrator, self._bundles, PacketStream(), None)
+        return self._piped.push(self._piped.stream.feed(piece))
 
     def _push(self, packets: Packets, arrival: Arrival) -> list[Event]:
         if not len(packets.records):

@@ -6,9 +6,8 @@ import os
 import threading
 import time
 import zlib
-from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Final, Self
@@ -46,6 +45,11 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "csid/journal")
 
 
+def is_default_folder(folder: Path) -> bool:
+    """Whether a folder is the journal that is kept for live events."""
+    return folder.resolve() == default_folder().resolve()
+
+
 def _now() -> datetime:
     return datetime.now(UTC)
 
@@ -57,7 +61,7 @@ class Journal:
         self.folder, self._run, self._models = folder, run, list(models)
         self._error: str | None = None
         self._dropped = 0
-        self._waiting: deque[tuple[date, bytes]] = deque(maxlen=MAX_WAITING)
+        self._waiting: deque[tuple[date, Line]] = deque(maxlen=MAX_WAITING)
         self._day: date | None = None
         self._sources: dict[str, SourceNote] = {}
         self._noted_s = time.monotonic()
@@ -83,6 +87,8 @@ class Journal:
             self.write(StopNote(run=self._run.id, time=_now()))
         if self._lock is not None:
             os.close(self._lock)
+        if error is None and (loss := self._describe_loss()):
+            raise CsidError(loss)
 
     def status(self) -> JournalStatus:
         """Whether lines are reaching the disk."""
@@ -93,7 +99,7 @@ class Journal:
         freezes: dict[str, FogStart] = {}
         last_sign: dict[str, datetime] = {}
         for path in journal_files(self.folder)[-2:]:  # a freeze may span midnight
-            for line in filter(None, read_journal(path) if path.is_file() else ()):
+            for line in _readable_lines(path):
                 if isinstance(line, FogStart):
                     freezes[line.episode] = line
                 elif isinstance(line, FogEnd):
@@ -140,17 +146,33 @@ class Journal:
             sources = [note.model_copy(update={"time": now}) for note in self._sources.values()]
             self._day, lines = now.date(), [run, *sources, line]
         self._dropped += max(0, len(self._waiting) + len(lines) - MAX_WAITING)
-        self._waiting.extend((now.date(), f"{it.to_json()}\n".encode()) for it in lines)
+        self._waiting.extend((now.date(), it) for it in lines)
         self._flush()
+
+    def _describe_loss(self) -> str | None:
+        """What never reached the disk, if anything."""
+        topics = Counter(line.topic for _, line in self._waiting)
+        parts = [f"{count} {topic}" for topic, count in sorted(topics.items())]
+        if self._dropped:
+            parts.append(f"{self._dropped} earlier lines")
+        if not parts:
+            failure = _sync(self._unsynced)
+            return failure and f"the journal in {self.folder} may not be on the disk: {failure}"
+        times = [written for _, line in self._waiting if (written := written_at(line))]
+        since = f" since {min(times):%Y-%m-%d %H:%M:%S} UTC" if times else ""
+        return (
+            f"the journal in {self.folder} has lost {topics.total() + self._dropped} lines{since} "
+            f"({', '.join(parts)}): {self._error or 'the disk refused them for too long'}"
+        )
 
     def _flush(self) -> None:
         try:
             if self._error:
                 self.folder.mkdir(0o750, parents=True, exist_ok=True)
             while self._waiting:
-                day, text = self._waiting[0]
+                day, line = self._waiting[0]
                 path = self.folder / f"{day}.jsonl"
-                _append(path, text)
+                _append(path, f"{line.to_json()}\n".encode())
                 self._unsynced.add(path)
                 self._waiting.popleft()
         except OSError as error:
@@ -199,7 +221,21 @@ def _append(path: Path, text: bytes) -> None:
         os.close(file)
 
 
-def _sync(paths: set[Path]) -> None:
-    for path in paths:
-        with suppress(OSError), path.open("rb") as file:
-            os.fsync(file)
+def _sync(paths: set[Path]) -> str | None:
+    """Have the disk catch up, and tell why it could not."""
+    try:
+        for path in filter(Path.exists, paths):
+            with path.open("rb") as file:
+                os.fsync(file)
+    except OSError as error:
+        log.error("cannot sync the journal", path=str(path), why=error.strerror)
+        return error.strerror
+    return None
+
+
+def _readable_lines(path: Path) -> Iterator[Line]:
+    """A damaged day must not keep the daemon from starting."""
+    try:
+        yield from filter(None, read_journal(path))
+    except CsidError as error:
+        log.warning("cannot look for open freezes", why=str(error))

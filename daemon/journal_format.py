@@ -12,9 +12,13 @@ from typing import Annotated, Final, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
+from ..drivers.errors import CsidError
+from ..drivers.inputs import read_lines
 from .events import Event, Origin, Part, State, Status, Versioned
 
 ALIVE_INTERVAL_S: Final = 10.0  # each second while a freeze is open
+MAX_LINE_BYTES: Final = 8 << 20  # above the blocks of zeros that a power cut can leave
+MAX_UNREADABLE_LINES: Final = 10_000  # in a row
 DOWN_AFTER_S: Final = 30.0  # a run that wrote nothing for longer was not watching meanwhile
 
 
@@ -92,13 +96,16 @@ def journal_files(folder: Path) -> list[Path]:
 
 def read_journal(path: Path) -> Iterator[Line | None]:
     """The lines of one file, with None for each that is damaged or of an unknown kind."""
-    with path.open("rb") as file:
-        for text in file:
-            if text.isspace():
-                continue
-            try:
-                line = _LINE.validate_json(text)
-            except ValidationError:
-                line = None
-            if not isinstance(line, Status):  # `listen --json` prints these among the events
-                yield line
+    n_unreadable = 0
+    for text in read_lines(path, MAX_LINE_BYTES):
+        try:
+            line, n_unreadable = _LINE.validate_json(text), 0
+        except ValidationError as error:
+            line, n_unreadable = None, n_unreadable + 1
+            if n_unreadable > MAX_UNREADABLE_LINES:
+                raise CsidError(
+                    f"{path} is no journal: over {MAX_UNREADABLE_LINES:,} lines in a row cannot "
+                    "be read"
+                ) from error
+        if text.strip() and not isinstance(line, Status):  # `listen --json` prints statuses too
+            yield line

@@ -11,14 +11,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Final, TypeAlias
 
-from ..drivers.errors import CsidError
+from ..drivers.errors import CsidError, UsageError
 from ..drivers.files import find_recordings, read_packets
 from ..models.bundle import Bundle, load_bundles
 from ..models.detection import Detection
 from ..models.sensor import Sensor
 from .bus import Bus, Run
 from .channel import Narrator
-from .errors import UsageError
 from .events import Event
 from .player import Player
 from .sidecar import Sidecar
@@ -144,4 +143,4 @@ def _detect(path: str) -> _Outcome:
             detections += sensor.push(packets)
     except CsidError as error:
         failure = error
-    return detections + sensor.interrupt("stream_ended"), failure
+    return detections + sensor.interrupt("stream_ended"), failure or sensor.failure

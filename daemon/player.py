@@ -91,6 +91,8 @@ class Player:
             yield from self._publish(ends)
             raise
         yield from self._publish(channel.interrupt("stream_ended", "ended"))
+        if channel.sensor.failure:
+            raise channel.sensor.failure
 
     def _pace(self, blocks: Iterable[Packets], speed: float) -> Iterator[Packets]:
         """Cut blocks small and give each when its last packet is due, so no delay adds up."""

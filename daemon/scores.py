@@ -8,6 +8,7 @@ from ..drivers.errors import CsidError
 from ..models.evaluation import Evaluation
 from ..models.gesture.scoring import NO_GESTURE
 from .extras import needs_extra
+from .plot_file import save_plot
 
 _MOST_CONFUSIONS: Final = 8
 
@@ -38,8 +39,6 @@ def describe_evaluation(evaluation: Evaluation) -> str:
 
 def draw_confusion(evaluation: Evaluation, title: str, out: Path) -> None:
     """Write the confusion matrix as a picture, shaded by each row's shares."""
-    import warnings
-
     import numpy as np
 
     with needs_extra("view"):
@@ -64,8 +63,4 @@ def draw_confusion(evaluation: Evaluation, title: str, out: Path) -> None:
     axes.set_yticks(range(len(truths)), truths, parse_math=False)
     axes.set(xlabel="found", ylabel="labelled")
     axes.set_title(title, parse_math=False)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about each glyph that the font lacks
-            figure.savefig(out, dpi=130)
-    except (OSError, ValueError) as error:
-        raise CsidError(f"cannot write {out}: {getattr(error, 'strerror', error)}") from error
+    save_plot(figure, out)

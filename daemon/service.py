@@ -8,18 +8,17 @@ from typing import Final
 
 import structlog
 
-from ..drivers.errors import CsidError
+from ..drivers.errors import CsidError, UsageError
 from ..drivers.sources import Source, is_path
 from ..drivers.sources.intake import relieving
 from ..models.bundle import load_bundles
 from .bus import Bus, Run
 from .channel import publish_status
 from .config import DEFAULT_ENDPOINT, Config
-from .endpoints import live_endpoint, private_endpoint, refuse_live
-from .errors import UsageError
+from .endpoints import is_live_endpoint, live_endpoint, private_endpoint, refuse_live
 from .events import STATUS_INTERVAL_S, Event, FogEnd, SourceStatus
 from .feed import Feed
-from .journal import Journal, default_folder
+from .journal import Journal, default_folder, is_default_folder
 from .journal_format import ModelInfo
 from .notify import Notifier
 from .stopping import StopRequest
@@ -75,7 +74,7 @@ def _endpoints(config: Config, sources: Sequence[Source]) -> list[str]:
     default_journal = config.journal.enabled and not config.journal.folder
     if any(it.live for it in sources) and (DEFAULT_ENDPOINT in config.publish or default_journal):
         raise UsageError("to mix files with live sources, give both --publish and --journal")
-    if config.journal.folder and config.journal.folder.resolve() == default_folder().resolve():
+    if config.journal.folder and is_default_folder(config.journal.folder):
         raise UsageError(
             "the default journal is kept for live events: give --journal another folder"
         )
@@ -92,6 +91,8 @@ class Service:
 
     def __init__(self, feeds: list[Feed], run: Run, bus: Bus, journal: Journal | None) -> None:
         self._feeds, self._run, self._bus, self._journal = feeds, run, bus, journal
+        self._bus_takes_replays = not any(map(is_live_endpoint, bus.endpoints))
+        self._journal_takes_replays = journal is not None and not is_default_folder(journal.folder)
         self._notifier = Notifier()
         self._conditions: dict[str, object] = {}
         self._losses: dict[str, tuple[int, float]] = {}  # dropped, and when that was logged
@@ -110,7 +111,7 @@ class Service:
         for feed in self._feeds:
             if not feed.ended and time.monotonic() < deadline_s:
                 self._emit(feed.step(woken=False))
-            self._emit(feed.channel.interrupt("shutdown", "ended"))
+            self._emit(feed.end_piped("shutdown") + feed.channel.interrupt("shutdown", "ended"))
         self._announce_crash()
         self._send_status(stopping=True)
         log.info("stopped", packets={feed.name: feed.status().packets for feed in self._feeds})
@@ -143,9 +144,10 @@ class Service:
     def _emit(self, events: list[Event]) -> None:
         for event in events:
             self._announce_crash()
-            if self._journal:
+            if self._journal and (event.origin == "live" or self._journal_takes_replays):
                 self._journal.write(event)
-            self._bus.publish(event)
+            if event.origin == "live" or self._bus_takes_replays:
+                self._bus.publish(event)
 
     def _announce_crash(self) -> None:
         while self._crash_ends:
@@ -155,17 +157,24 @@ class Service:
 
     def _note_condition(self, feed: Feed) -> bool:
         """Pass on a change in a source's state or in which models are on, if there is one."""
-        state, models = feed.channel.state, feed.channel.sensor.model_states
-        condition = state, [why is None for why in models.values()]
+        channel = feed.shown_channel(with_replays=self._journal_takes_replays)
+        state, models = channel.state, channel.sensor.model_states
+        condition = channel.narrator.origin, state, [why is None for why in models.values()]
         if self._conditions.get(feed.name) == condition:
             return False
         self._conditions[feed.name] = condition
         if self._journal:
             since = feed.last_packet_time() if state == "no_signal" else None
-            self._journal.note_source(feed.name, feed.status(), since)
+            status = feed.status(with_replays=self._journal_takes_replays)
+            self._journal.note_source(feed.name, status, since)
         report = log.info if state in ("waiting", "ok", "ended") else log.warning
         off = {"off": {name: why for name, why in models.items() if why}}
-        report("source", name=feed.name, state=state, **(off if state == "too_slow" else {}))
+        report(
+            "source",
+            name=feed.name,
+            state=state,
+            **(off if state in ("too_slow", "model_failed") else {}),
+        )
         summary = ", ".join(f"{it.name}: {it.channel.state}" for it in self._feeds)
         self._notifier.send(f"STATUS={' '.join(summary.split())}")
         return True
@@ -176,6 +185,8 @@ class Service:
         if now_s - self._began_s >= _RECONNECT_S:
             self._announce_crash()
         sources = self._send_status()
+        if self._journal_takes_replays != self._bus_takes_replays:
+            sources = self._statuses(with_replays=self._journal_takes_replays)
         if self._journal:
             self._journal.tick(sources)
         for name, status in sources.items():
@@ -186,8 +197,11 @@ class Service:
                     "records lost", name=name, total=status.dropped, overruns=status.overruns
                 )
 
+    def _statuses(self, *, with_replays: bool) -> dict[str, SourceStatus]:
+        return {feed.name: feed.status(with_replays=with_replays) for feed in self._feeds}
+
     def _send_status(self, *, stopping: bool = False) -> dict[str, SourceStatus]:
-        sources = {feed.name: feed.status() for feed in self._feeds}
+        sources = self._statuses(with_replays=self._bus_takes_replays)
         journal = self._journal.status() if self._journal else None
         publish_status(self._bus, self._run, sources, journal=journal, stopping=stopping)
         return sources

@@ -3,11 +3,16 @@
 from bisect import bisect_right
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from ..drivers.errors import CsidError
+from ..drivers.inputs import read_limited
+from ..drivers.outputs import FileKind, write_output
+
+_MAX_BYTES: Final = 64 << 20
+_SIDECAR: Final = FileKind("a sidecar", lambda head: b'"anchors"' in head)
 
 
 class Anchor(BaseModel):
@@ -36,8 +41,8 @@ class Sidecar(BaseModel):
         if not path.is_file():
             return cls(source=path.name)
         try:
-            return cls.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError) as error:
+            return cls.model_validate_json(read_limited(path, _MAX_BYTES))
+        except ValidationError as error:
             raise CsidError(
                 f"{path} is not a time sidecar that csid can read: mend it or move it away"
             ) from error
@@ -52,7 +57,5 @@ class Sidecar(BaseModel):
 
     def save_beside(self, recording: Path) -> None:
         """Write it in one step, so that a crash leaves the old one or the new."""
-        path = self.path_for(recording)
-        draft = path.with_name(f".{path.name}")
-        draft.write_text(self.model_dump_json(indent=1) + "\n", "utf-8")
-        draft.replace(path)
+        text = self.model_dump_json(indent=1) + "\n"
+        write_output(self.path_for(recording), _SIDECAR, text.encode())

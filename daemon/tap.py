@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Final, NamedTuple, TypeAlias
 
-from ..drivers.errors import CsidError
+from ..drivers.errors import CsidError, UsageError
 from ..drivers.sources import Boundary
 from ..drivers.sources.arrival import ArrivalClock
 from ..drivers.sources.intake import Intake, relieving
+from ..drivers.sources.pace import Pace, PaceCheck
 from ..drivers.stream import PacketStream
 from .bulk import RawMessage
 from .client import Subscription, subscribe
 from .config import Config
 from .endpoints import find_daemon
-from .errors import UsageError
 from .events import Status
 
 _GATHER_S: Final = 0.1
@@ -41,6 +41,7 @@ class SourceTap:
         self._stream.tap = self._whole.append
         self._stream_s: float | None = None
         self._size = 0
+        self._pace = PaceCheck()
 
     @property
     def lag_s(self) -> float:
@@ -65,7 +66,11 @@ class SourceTap:
                 packets, self.ended = self._stream.finish(arrival_s), piece is Boundary.ENDED
             if self.live and len(packets.records):
                 self._clock.note(packets, arrival.after_s, arrival.read_s)
-                self._stream_s = float(packets.time_s[-1])
+                self._pace.note(packets, arrival.read_s)
+                is_live = self._pace.pace is Pace.LIVE or not self._intake.source.may_be_recording
+                self._stream_s = float(packets.time_s[-1]) if is_live else None
+            if isinstance(piece, Boundary):
+                self._pace = PaceCheck()
         if self._intake.source.failure:
             raise self._intake.source.failure
         data = b"".join(self._whole)

@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from .errors import UsageError
+from ..drivers.errors import UsageError
 
 MAX_BYTES: Final = 64 << 10
 _MAX_DEPTH: Final = 8

@@ -4,13 +4,18 @@ csiread trusts its input and reuses its arrays: bad lengths crash it, and old va
 later packets. So it gets only records that passed the framer, and a new reader for each block.
 """
 
+import ctypes
 import os
+from typing import BinaryIO, Final
 
 import csiread
 import numpy as np
 from numpy.typing import NDArray
 
 from .records import N_ANTENNAS, N_SUBCARRIERS, Records, to_bytes
+
+_LIBC: Final = ctypes.CDLL(None, use_errno=True)
+_MFD_CLOEXEC: Final = 1
 
 
 def decode(records: Records, *, scaled: bool = False) -> NDArray[np.complex128]:
@@ -21,7 +26,7 @@ def decode(records: Records, *, scaled: bool = False) -> NDArray[np.complex128]:
     if not len(records):
         return np.zeros((0, N_SUBCARRIERS, N_ANTENNAS, 1), np.complex128)
     # csiread decodes in bulk only from a path, so the block gets one in memory.
-    with os.fdopen(os.memfd_create("csi"), "wb") as block:
+    with _memory_file() as block:
         block.write(to_bytes(records))
         block.flush()
         reader = csiread.Intel(
@@ -34,3 +39,11 @@ def decode(records: Records, *, scaled: bool = False) -> NDArray[np.complex128]:
         reader.read()
     csi: NDArray[np.complex128] = reader.get_scaled_csi(inplace=True) if scaled else reader.csi
     return csi
+
+
+def _memory_file() -> BinaryIO:
+    # conda-forge's Python has no os.memfd_create.
+    descriptor = _LIBC.memfd_create(b"csi", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return os.fdopen(descriptor, "wb")

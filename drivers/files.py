@@ -1,22 +1,19 @@
 """Finds and reads recordings."""
 
-import gzip
-import lzma
-import zlib
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase
 from pathlib import Path
-from typing import Final, cast
+from typing import Final
 
 import numpy as np
 
 from .clock import Packets
 from .errors import CsidError
-from .records import RECORD, as_rows
+from .inputs import CHUNK_SIZE, read_chunks
+from .records import RECORD, SIMULATED_MARK, as_rows
 from .stream import PacketStream
 
-CHUNK_SIZE: Final = 1 << 20
 MAX_FOREIGN_BYTES: Final = 16 << 20  # with no CSI record in as much, a file is not a recording
+MAX_LOADED_PACKETS: Final = 5_000_000  # more than a file of `csid record` holds
 _SUFFIXES: Final = (".dat", ".dat.gz", ".dat.xz")
 
 
@@ -52,27 +49,6 @@ def _is_recording(path: Path) -> bool:
         return False
 
 
-def read_chunks(path: str | Path, size: int = CHUNK_SIZE) -> Iterator[bytes]:
-    """The bytes of a file, unpacked if it is named `.gz` or `.xz`."""
-    opener = {".gz": gzip.open, ".xz": lzma.open}.get(Path(path).suffix.lower(), open)
-    chunk = bytearray()
-    try:
-        with cast("BufferedIOBase", opener(path, "rb")) as file:  # type: ignore[operator]
-            # Small reads of an archive, so that damage to it loses nothing that came before.
-            while piece := file.read1(size - len(chunk)):
-                chunk += piece
-                if len(chunk) >= size or not Path(path).is_file():
-                    yield bytes(chunk)
-                    chunk.clear()
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        if chunk:
-            yield bytes(chunk)
-        reason = getattr(error, "strerror", None) or error
-        raise CsidError(f"cannot read {path}: {reason}") from error
-    if chunk:
-        yield bytes(chunk)
-
-
 def read_packets(
     path: str | Path, stream: PacketStream | None = None, chunk_size: int = CHUNK_SIZE
 ) -> Iterator[Packets]:
@@ -96,8 +72,21 @@ def read_packets(
         raise CsidError(f"{path} is not an Intel 5300 CSI recording: it has no valid CSI record")
 
 
-def load_packets(path: str | Path) -> Packets:
+def load_packets(path: str | Path, max_packets: int = MAX_LOADED_PACKETS) -> Packets:
     """A whole recording as one block, for clips that fit in memory."""
-    records, time_s, breaks = zip(*read_packets(path), strict=True)
+    blocks, n_packets = [], 0
+    for block in read_packets(path):
+        blocks.append(block)
+        if (n_packets := n_packets + len(block.time_s)) > max_packets:
+            raise CsidError(
+                f"{path} is over the limit of {max_packets:,} packets: use a part of it"
+            )
+    records, time_s, breaks = zip(*blocks, strict=True)
     rows = np.concatenate([as_rows(block) for block in records])
     return Packets(rows.view(RECORD)[:, 0], np.concatenate(time_s), np.concatenate(breaks))
+
+
+def begins_simulated(head: bytes) -> bool:
+    """Whether the first bytes of a recording are the simulator's."""
+    marks = PacketStream().feed(head).records["reserved"]
+    return len(marks) > 0 and bool((marks == SIMULATED_MARK).all())

@@ -13,6 +13,7 @@ CSI_CODE: Final = 0xBB
 FRAME_CODE: Final = 0xC1
 OTHER_CODES: Final = (FRAME_CODE, 0xC0, 0xC3, 0xC5, 0xD0, 0xD1, 0x1C)
 HT40_FLAG: Final = 0x800
+SIMULATED_MARK: Final = 0x5349  # in `reserved`, which other readers ignore
 N_SUBCARRIERS: Final = 30
 N_ANTENNAS: Final = 3
 SUBCARRIER_SPACING_HZ: Final = 312_500.0
@@ -28,7 +29,7 @@ RECORD: Final = np.dtype(
         ("code", "u1"),
         ("timestamp_us", "<u4"),
         ("count", "<u2"),
-        ("reserved", "<u2"),
+        ("reserved", "<u2"),  # 0 from the card
         ("n_rx", "u1"),
         ("n_tx", "u1"),
         ("rssi_db", "u1", N_ANTENNAS),  # antennas A, B, C; 0 is unused

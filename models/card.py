@@ -45,6 +45,7 @@ class ModelCard(_Strict):
     max_rate_hz: Annotated[float, Field(gt=0)] = 2000.0
     trained_on: list[str]  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}
+    graph_sha256: str | None = None  # the first release wrote none
     training_files: list[str] = []  # fingerprints, so that evaluation can tell them
 
     @model_validator(mode="after")

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ..drivers.errors import CsidError
-from ..drivers.files import find_recordings, read_chunks
+from ..drivers.files import find_recordings
+from ..drivers.inputs import read_chunks
 from .tables import read_span, read_table
 
 LABELS_FILE: Final = "labels.csv"
-_COLUMNS: Final = ("path", "label", "person", "setup", "trial", "start_s", "end_s", "origin")
+COLUMNS: Final = ("path", "label", "person", "setup", "trial", "start_s", "end_s", "origin")
 
 
 class Mark(NamedTuple):
@@ -98,7 +99,7 @@ def _rows_of(folder: Path) -> list[Recording]:
 
 def _read_table(table: Path) -> list[Recording]:
     rows = []
-    for line, cells in read_table(table, _COLUMNS, required=("path", "label")):
+    for line, cells in read_table(table, COLUMNS, required=("path", "label")):
         where = f"{table}, line {line}"
         for column in ("path", "label"):
             if not cells[column]:

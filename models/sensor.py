@@ -8,7 +8,8 @@ from typing import Final
 import numpy as np
 
 from ..drivers.clock import Packets
-from .bundle import Bundle
+from ..drivers.errors import CsidError
+from .bundle import Bundle, ModelError
 from .detection import Detection, Interruption
 from .detectors import DETECTORS
 from .frontend import DOPPLER_HZ, FRAMES_PER_DECISION, GATE_DB, Frames, FrontEnd
@@ -23,14 +24,25 @@ _FOREIGN_FRAMES: Final = 40
 
 
 class _Model:
-    """A detector, switched off while the link is too slow for it."""
+    """A detector, switched off while the link is too slow for it, and for good if it fails."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.card = bundle.card
         self.detector = DETECTORS[bundle.card.task](bundle)
         self.too_slow_hz: float | None = None
+        self.failure: str | None = None
 
     def push(self, frames: Frames) -> list[Detection]:
+        if self.failure:
+            return []
+        try:
+            return self._push(frames)
+        except ModelError as error:
+            self.failure = f"the model failed: {error}"
+            last_s, decided_s = float(frames.time_s[0]), float(frames.decided_s[0])
+            return self.detector.interrupt("signal_lost", last_s, decided_s)
+
+    def _push(self, frames: Frames) -> list[Detection]:
         needed_hz = min(self.card.min_rate_hz, SLOT_RATE_HZ)
         found = []
         start = 0
@@ -86,13 +98,21 @@ class Sensor:
         states: dict[str, str | None] = {}
         for model in self._models:
             rate_hz = min(self.rate_hz, 1.0) if self._front_end.starved else model.too_slow_hz
-            states[model.card.name] = (
+            states[model.card.name] = model.failure or (
                 None
                 if rate_hz is None
                 else f"the link is too slow: it gives {rate_hz:.0f} evenly spaced packets a "
                 f"second, and the model needs {model.card.min_rate_hz:g}"
             )
         return states
+
+    @property
+    def failure(self) -> CsidError | None:
+        """The error for a model that has failed, if one has."""
+        failed = next((model for model in self._models if model.failure), None)
+        if failed is None:
+            return None
+        return CsidError(f"{failed.card.name}: {failed.failure}; copy or train it again")
 
     def push(self, packets: Packets) -> list[Detection]:
         """Take the next packets, and return what they decide, in order."""
@@ -129,7 +149,9 @@ class Sensor:
         for detection in found:
             if detection.topic == "activity":
                 self.activity = detection.label
-        if any(m.card.task == "gait" and m.too_slow_hz is not None for m in self._models):
+        if any(
+            m.card.task == "gait" and (m.failure or m.too_slow_hz is not None) for m in self._models
+        ):
             self.activity = None
         self.moving = bool(frames.moving[-1])
         self._foreign.extend(frames.foreign.tolist())

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from ..drivers.errors import CsidError
+from ..drivers.inputs import read_limited
 
 MAX_TABLE_BYTES: Final = 16 << 20
 _SECONDS: Final = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -45,7 +46,7 @@ def read_table(
 
     The heading row is the first that names the `required` columns, and it shows the separator.
     """
-    text = _read_text(table)
+    text = read_text(table)
     try:
         for separator in ",;\t|":
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -76,12 +77,11 @@ def _as_names(row: list[str]) -> list[str]:
     return ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in row]
 
 
-def _read_text(table: Path) -> str:
+def read_text(table: Path) -> str:
+    """A table as text, with plain line ends."""
     try:
-        if table.stat().st_size > MAX_TABLE_BYTES:
-            raise CsidError(f"{table} is over the limit of {MAX_TABLE_BYTES >> 20} MiB")
-        return table.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(
+            io.BytesIO(read_limited(table, MAX_TABLE_BYTES)), "utf-8-sig"
+        ).read()
     except UnicodeDecodeError as error:
         raise CsidError(f"{table} is not UTF-8 text: save it as CSV UTF-8") from error
-    except OSError as error:
-        raise CsidError(f"cannot read {table}: {error.strerror}") from error

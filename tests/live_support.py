@@ -31,16 +31,26 @@ def scene(script="still:2,fast_walk:60"):
     return simulate(script, Link(rate_hz=100), seed=1)[0]
 
 
-def stand_in_gait(folder):
+def stand_in_gait(folder, answer=None, *, batch="n", fails_in_batches_over=10_000):
     """A gait model that takes any motion for a freeze, so a test can have one at will."""
-    answer = np.where(np.array(ACTIVITIES) == "fog", 0.994, 0.001).astype(np.float32)
-    weights = np.zeros((N_INPUTS, len(answer)), np.float32)
+    if answer is None:
+        answer = np.where(np.array(ACTIVITIES) == "fog", 0.994, 0.001)
+    constants = {
+        "weights": np.zeros((N_INPUTS, len(answer)), np.float32),
+        "answer": np.array(answer, np.float32),
+        "zeros": np.zeros(fails_in_batches_over + 1, np.float32),
+    }
     graph = helper.make_graph(
-        [helper.make_node("Gemm", [INPUT, "weights", "answer"], ["probabilities"])],
+        [
+            helper.make_node("Gemm", [INPUT, "weights", "answer"], ["answers"]),
+            helper.make_node("Shape", [INPUT], ["batch"], end=1),
+            helper.make_node("Gather", ["zeros", "batch"], ["zero"]),
+            helper.make_node("Add", ["answers", "zero"], ["probabilities"]),
+        ],
         "constant",
-        [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["n", N_INPUTS])],
-        [helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, ["n", len(answer)])],
-        [numpy_helper.from_array(weights, "weights"), numpy_helper.from_array(answer, "answer")],
+        [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, [batch, N_INPUTS])],
+        [helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, [batch, len(answer)])],
+        [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     card = {
@@ -115,7 +125,8 @@ class Daemon:
         self.journal = folder / "csid/journal"
         self.log = folder / "log"
         source = source or f"room=tcp://127.0.0.1:{self.port}"
-        model = stand_in_gait(folder / "stand-in")
+        if not (model := folder / "stand-in").exists():
+            stand_in_gait(model)
         self._command = [*wrapper, CSID, "run", "--source", source, "--model", model, *args]
         self._options = {"env": private_env(folder) | (env or {}), **options}
 
@@ -165,8 +176,8 @@ class Daemon:
 
 
 @contextmanager
-def sending(port, data=None, head_start_s=5):
-    """Send the first seconds of a scene at once, and the rest in real time."""
+def pacing(write, data=None, head_start_s=5):
+    """Write the first seconds of a scene at once, and the rest in real time."""
     data, done = data or scene(), threading.Event()
 
     def send():
@@ -174,17 +185,26 @@ def sending(port, data=None, head_start_s=5):
         with suppress(OSError):
             while sent < len(data) and not done.wait(0.02):
                 due = round((time.monotonic() - began + head_start_s) * SECOND)
-                link.sendall(data[sent:due])
+                write(data[sent:due])
                 sent = due
 
-    with socket.create_connection(("127.0.0.1", port)) as link:
-        sender = threading.Thread(target=send)
-        sender.start()
-        try:
-            yield
-        finally:
-            done.set()
-            sender.join()
+    sender = threading.Thread(target=send)
+    sender.start()
+    try:
+        yield
+    finally:
+        done.set()
+        sender.join()
+
+
+@contextmanager
+def sending(port, data=None, head_start_s=5):
+    """The same, over TCP."""
+    with (
+        socket.create_connection(("127.0.0.1", port)) as link,
+        pacing(link.sendall, data, head_start_s),
+    ):
+        yield
 
 
 def split_records(data):

@@ -1,6 +1,5 @@
 """`csid demo`: a simulated scene through the real models and the real bus."""
 
-import signal
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -47,7 +46,6 @@ _DELIVERY_S: Final = 10.0
 @options.as_json
 def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
     """Play a simulated scene, and show the events that come over the bus beside it."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so an open freeze gets its end
     speed = speed or (1 if view else 2)
     recording, spans = simulate(SCENE, _LINK, seed)
     # A socket of its own: nothing that waits for real freezes can hear this one.

@@ -38,11 +38,14 @@ def command(
     from ...models.assessment import assess
     from ...models.bundle import BUNDLED, load_bundle
     from ...models.labels import read_recordings
+    from ..plot_file import check_plot_path
     from ..scores import describe_evaluation, draw_confusion
 
     if str(model) in ("gesture", "gait") and not (model / "model.json").exists():
         model = BUNDLED / model
     bundle, recordings = load_bundle(model), read_recordings(folders)
+    if plot:
+        check_plot_path(plot, [recording.path for recording in recordings])
     progress = track(recordings, "scoring", console=Console(stderr=True), transient=True)
     groups = assess(bundle, progress, by)
     everything = groups[-1]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ..privacy import closed_to_others
 from . import options
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
@@ -55,7 +54,7 @@ def command(
         daemon, names = choose_sources(config, source, connect)
         if len(names) > 1:
             raise click.UsageError(f"choose a source with --source: {', '.join(names)}")
-        with closed_to_others(), open_tap(config, daemon, names[0]) as tap:
+        with open_tap(config, daemon, names[0]) as tap:
             if labels:
                 from ..recording.guide import Guide
 

@@ -1,7 +1,6 @@
 """`csid replay`."""
 
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -38,7 +37,6 @@ def command(
     from ..terminal import describe
 
     keep_freed_memory()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so an open freeze gets its end
     n_events = 0
     with ReplayProgress() as progress:
         for event in replay(

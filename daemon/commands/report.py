@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Final
 
 import click
 
+from ...drivers.errors import UsageError
+from ...drivers.outputs import FileKind, Outputs, check_output
 from ..cli import complain
-from ..errors import UsageError
-from ..privacy import closed_to_others
 from . import options
 
 if TYPE_CHECKING:
     from ..report.track import Track
     from ..report.trials import Trial
 
+_PAGE: Final = FileKind("a report", lambda head: b"<title>Gait and freezing report<" in head)
 _FILE: Final = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -41,7 +42,7 @@ def command(
     trial, path, start_s and end_s; or, for times of day, trial, start and end.
     """
     from ..report.inputs import find_inputs, read_tracks
-    from ..report.spreadsheet import episodes_csv
+    from ..report.spreadsheet import EPISODES_TABLE, episodes_csv
     from ..report.trials import read_trials
 
     if not (out or sheet or as_json):
@@ -50,31 +51,24 @@ def command(
         from ..report.page import render  # now, as it may name a missing extra
 
     inputs = find_inputs(paths)
-    _check_outputs([out, sheet], [*inputs.journals, *map(Path, inputs.recordings), spans])
+    if out and sheet and out.resolve() == sheet.resolve():
+        raise UsageError(f"--out and --csv both name {out}: give each its own file")
+    for path, kind in ((out, _PAGE), (sheet, EPISODES_TABLE)):
+        if path:
+            check_output(path, kind, [*inputs.journals, *inputs.recordings, spans])
     tracks, problems = read_tracks(inputs, models)
     trials = read_trials(spans, tracks) if spans else []
-    with closed_to_others():
+    with Outputs() as outputs:
         if out:
-            out.write_bytes(render(tracks, trials, problems).encode())
+            outputs.write(out, _PAGE, render(tracks, trials, problems).encode())
         if sheet:  # Excel needs the byte order mark
-            sheet.write_bytes(episodes_csv(tracks, trials).encode("utf-8-sig"))
+            outputs.write(sheet, EPISODES_TABLE, episodes_csv(tracks, trials).encode("utf-8-sig"))
     if as_json:
         _print_figures(tracks, trials)
     for problem in problems:
         complain(problem)
     n_played = sum(take.path is not None for track in tracks for take in track.takes)
     sys.exit(1 if n_played < len(inputs.recordings) else 0)
-
-
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        # A forgotten name after --out would make the first input the output.
-        if path.resolve() in taken or {".dat", ".jsonl"} & set(path.suffixes):
-            raise UsageError(f"the report would overwrite {path}: choose another name")
-        if not path.parent.is_dir():
-            raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
-        taken.add(path.resolve())
 
 
 def _print_figures(tracks: "Sequence[Track]", trials: "Sequence[Trial]") -> None:

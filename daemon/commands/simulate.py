@@ -6,19 +6,21 @@ import click
 import numpy as np
 from click.core import ParameterSource
 
-from ...drivers.errors import CsidError
+from ...drivers.errors import CsidError, UsageError
+from ...drivers.files import begins_simulated
+from ...drivers.outputs import FileKind, check_output
 from ...drivers.records import to_bytes
 from ...drivers.simulator import script, worn
 from ...drivers.simulator.background import Background
-from ...drivers.simulator.labels import LabelFile
 from ...drivers.simulator.recording import Link, record
 from ...drivers.simulator.room import CARRIERS_HZ
-from ..errors import UsageError
+from ...models.label_writer import LabelWriter
 
 TOUR = (
     "still,slow_walk,turn,fast_walk,stop,still,two_hand_wave,still,slow_walk,fog,slow_walk,stop,"
     "still,sit_down,still,stand_up,still"
 )
+_SIMULATED = FileKind("a simulated recording", begins_simulated)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _EXCLUSIVE = [("scene", "motion", "duration"), *[("background", o) for o in ("rate", "rx", "tx")]]
 
@@ -65,6 +67,11 @@ def command(
         raise UsageError("--rate and --duration must be numbers")
     if out.suffix.lower() in (".gz", ".xz", ".csv"):
         raise UsageError(f"--out is written as plain CSI: name it *.dat, not *{out.suffix}")
+    labels = LabelWriter(out.parent)
+    if any(row["path"] == out.name and row["origin"] != "simulated" for row in labels.rows()):
+        raise UsageError(f"{labels.path} lists {out.name} as a real recording: choose another name")
+    if out.exists():
+        check_output(out, _SIMULATED, [motion, background])
     rng = np.random.default_rng(seed)
     if motion:
         body = worn.follow(motion, rng)
@@ -76,11 +83,14 @@ def command(
             raise UsageError(str(error)) from error
     link = Link(rate, band, rx, tx, Background.load(background) if background else None)
 
-    labels = LabelFile(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    labels.claim(body.spans, worn.wearer(motion) if motion else f"simulated-{seed}", seed)
-    with out.open("wb") as file:
-        file.writelines(map(to_bytes, record(body, link, seed)))
+    person = worn.wearer(motion) if motion else f"simulated-{seed}"
+    about = {"person": person, "setup": f"simulated-{seed}", "trial": "1", "origin": "simulated"}
+    rows = [
+        about | {"label": label, "start_s": f"{start_s:.3f}", "end_s": f"{end_s:.3f}"}
+        for label, start_s, end_s in body.spans
+    ]
+    with labels.replacing(out.name, rows) as outputs:
+        outputs.write(out, _SIMULATED, map(to_bytes, record(body, link, seed)))
     click.echo(f"simulated {body.duration_s:.1f} s: {out}, with labels in {labels.path}", err=True)
 
 

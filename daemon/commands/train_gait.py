@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ...drivers.outputs import check_output_folder
 from ..extras import needs_extra
 from . import options
 
@@ -67,13 +68,13 @@ def command(
     from rich.progress import Progress
 
     with needs_extra("train"):
-        from ...models.training.export import check_destination, save_model
+        from ...models.training.export import save_model
         from ...models.training.gait.corpus import describe, find_motion_files, gather
         from ...models.training.gait.trainer import Trainer
     from ...models.labels import fingerprint, read_recordings
 
     recordings, motion_files = read_recordings(folders), find_motion_files(motion)
-    check_destination(out)
+    check_output_folder(out)
     with Progress(console=Console(stderr=True), transient=True) as progress:
         examples = gather(recordings, motion_files, scenes, seed, progress)
         trainer = Trainer(examples, samples, seed, progress)

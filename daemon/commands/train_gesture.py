@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ...drivers.outputs import check_output_folder
 from ..extras import needs_extra
 from . import options
 
@@ -68,7 +69,6 @@ def command(
     with needs_extra("train"):
         import onnx  # noqa: F401 - torch needs it only for the export, after all the training
 
-        from ...models.training.export import check_destination
         from ...models.training.gesture.fit import FROM_SCRATCH, TEACHING
         from ...models.training.gesture.lesson import prepare
         from ...models.training.gesture.package import load_weights
@@ -77,6 +77,7 @@ def command(
     from ...models.labels import read_recordings
     from ..scores import describe_evaluation
 
+    check_output_folder(out)
     recordings, background = read_recordings(folders), read_recordings(backgrounds)
     parent = None if from_scratch else start_from or BUNDLED / "gesture"
     start, inherited = (load_weights(parent), read_card(parent)) if parent else (None, None)
@@ -87,7 +88,6 @@ def command(
         lesson = prepare(recordings, background, gestures, recipe.n_varied, rng, advance)
         for line in lesson.left_out:
             progress.console.print(f"left out {line}", markup=False, soft_wrap=True)
-        check_destination(out)
         recipe = replace(recipe, steps=steps or recipe.steps_for(len(lesson.classes)))
         training = progress.add_task("training", total=count_steps(lesson, recipe))
         trained = train(

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...drivers.clock import Packets
 from ...drivers.errors import CsidError
+from ...drivers.outputs import create, make_folder
 from ...drivers.stream import PacketStream
 from ..sidecar import Anchor, Sidecar
 from ..stopping import StopRequest
@@ -37,7 +38,7 @@ class Recording:
 
     def __init__(self, path: Path, source: str) -> None:
         self.path, self.size, self.duration_s = path, 0, 0.0
-        self._file = path.open("xb", buffering=0)
+        self._file = create(path).detach()  # unbuffered
         self._stream = PacketStream()  # times the bytes as a replay of this file will
         self._sidecar = Sidecar(source=source)
         self._saved_s, self._n_saved = -math.inf, 0
@@ -92,7 +93,7 @@ class Recording:
 
 def record(tap: Tap, folder: Path, limits: Limits) -> None:
     """Record until the source ends, time is up or a signal comes. Prints each file's path."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     numbers, n_records = count(1), 0
     with StopRequest() as stop:
         chunks = _chunks(tap, stop, limits.total_s)

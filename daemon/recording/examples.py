@@ -1,18 +1,18 @@
 """A folder of labelled clips, as `csid train` reads it: a folder a label, and `labels.csv`."""
 
-import csv
 import random
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ...drivers.errors import CsidError
-from ..errors import UsageError
+from ...drivers.errors import UsageError
+from ...drivers.outputs import FileKind, make_folder
+from ...models.label_writer import LabelWriter
 
 STILL: Final = "still"
 OTHER: Final = "other"
-_COLUMNS: Final = ["path", "label", "person", "setup", "trial"]
+_CLIP: Final = FileKind("a new clip", lambda _: False)  # a real recording is never replaced
 _MAX_NAME_BYTES: Final = 100
 
 
@@ -38,9 +38,9 @@ class Examples:
     """The clips of one person in one set-up. Their names tell what has been recorded."""
 
     def __init__(self, folder: Path, person: str, setup: str) -> None:
-        self._folder, self._index = folder, folder / "labels.csv"
+        self._folder, self._labels = folder, LabelWriter(folder)
         self._person, self._setup = check_name(person, "person"), check_name(setup, "set-up")
-        self._listed = self._read_index()
+        self._listed = {row["path"] for row in self._labels.rows()}
 
     def plan(self, labels: Sequence[str], count: int) -> list[Take]:
         """The takes still missing, in shuffled rounds, with negatives in every other round.
@@ -56,42 +56,18 @@ class Examples:
             takes += random.sample(this_round, len(this_round))
         done = {take for take in takes if (self._folder / self._name(take)).exists()}
         for take in sorted(done):
-            self._list(take)  # in case the last run died between a clip and its row
+            if self._name(take) not in self._listed:  # the table was deleted, or its row
+                self.save(take, None)
         return [take for take in takes if take not in done]
 
-    def save(self, take: Take, data: bytes) -> None:
-        """Store a clip, whole or not at all, and list it."""
-        path = self._folder / self._name(take)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            try:
-                file.write(data)
-                file.flush()
-            except BaseException:
-                path.unlink()
-                raise
-        self._list(take)
+    def save(self, take: Take, data: bytes | None) -> None:
+        """Store a clip with its row, or only the row of a clip that is there."""
+        name = self._name(take)
+        row = {"label": take.label, "person": self._person, "setup": self._setup}
+        with self._labels.replacing(name, [row | {"trial": str(take.trial)}]) as outputs:
+            if data is not None:
+                make_folder((self._folder / name).parent)
+                outputs.write(self._folder / name, _CLIP, data)
 
     def _name(self, take: Take) -> str:
         return f"{take.label}/{self._person}_{self._setup}_{take.trial:03}.dat"
-
-    def _list(self, take: Take) -> None:
-        if (name := self._name(take)) in self._listed:
-            return
-        before = self._index.read_bytes() if self._index.exists() else b""
-        with self._index.open("a", encoding="utf-8", newline="") as file:
-            rows = csv.writer(file, lineterminator="\n")
-            if not before.endswith(b"\n"):
-                rows.writerow([] if before else _COLUMNS)
-            rows.writerow([name, take.label, self._person, self._setup, take.trial])
-        self._listed.add(name)
-
-    def _read_index(self) -> set[str]:
-        text = self._index.read_text("utf-8-sig", "replace") if self._index.exists() else ""
-        rows = [row for row in csv.reader(text.splitlines()) if row]
-        if text and rows[:1] != [_COLUMNS]:
-            raise CsidError(
-                f"cannot add to {self._index}: its first line is not {','.join(_COLUMNS)}; "
-                "save it that way, or record into another folder"
-            )
-        return {row[0] for row in rows}

@@ -26,13 +26,13 @@ from ..journal_format import (
 from .spans import Spans
 from .track import Steps, Take
 
-_WITH_SIGNAL: Final = ("ok", "too_slow")
+_WITH_SIGNAL: Final = ("ok", "too_slow", "model_failed")
 _ON: Final = "on"
 _MAX_FIRST_LINE: Final = 1 << 16
 _MAX_BACKLOG_S: Final = 5.0  # of packets that may await a daemon's first read
 _MAX_DRIFT: Final = 0.01  # between the card's clock and the host's, with room for it being set
 _DAY_S: Final = 86_400
-_Key: TypeAlias = tuple[Path, str, str]  # folder, run, source
+_Key: TypeAlias = tuple[Path, str, str, Origin]  # folder, run, source, origin
 
 
 @dataclass
@@ -185,7 +185,7 @@ class _Reader:
             run.signs_s.append(written.timestamp())
 
     def _source(self, folder: Path, run: str, name: str, origin: Origin, has_time: bool) -> _Source:
-        if (source := self.sources.get(key := (folder, run, name))) is None:
+        if (source := self.sources.get(key := (folder, run, name, origin))) is None:
             dated = has_time and origin != "replay" and key not in self._undated
             source = self.sources[key] = _Source(Take(name, origin, folder, dated), self._runs[run])
         return source
@@ -198,7 +198,13 @@ def read_takes(files: Iterable[Path]) -> tuple[list[Take], list[str]]:
     sources = reader.sources.items()
     if hurried := {key for key, it in sources if it.take.dated and _outran_the_host(it.notes)}:
         reader = _Reader(files, undated=hurried)  # rare, and cheaper than keeping every line
-    return [source.finish() for source in reader.sources.values()], reader.problems
+    takes = {key: source.finish() for key, source in reader.sources.items()}
+    # A pipe that carried only recordings was never a live source.
+    return [
+        take
+        for key, take in takes.items()
+        if take.signal or key[3] != "live" or (*key[:3], "replay") not in takes
+    ], reader.problems
 
 
 def _without_copies(files: Iterable[Path]) -> list[Path]:

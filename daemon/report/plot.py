@@ -12,9 +12,8 @@ from ...drivers.records import N_SUBCARRIERS
 from ...models.bundle import Bundle
 from ...models.frontend import DOPPLER_HZ, FRAME_RATE_HZ, GATE_DB, WINDOW_S
 from ...models.picture import Picture
-from ..errors import UsageError
 from ..extras import needs_extra
-from ..privacy import closed_to_others
+from ..plot_file import check_plot_path, save_plot
 from ..sidecar import Sidecar
 from ..terminal import plain
 from .columns import Columns
@@ -28,7 +27,6 @@ with needs_extra("view"):
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_FORMATS: Final = (".png", ".pdf", ".svg", ".jpg")
 _INK: Final = "#1f62a8"
 _STYLE: Final[dict[Any, Any]] = {
     "font.size": 9,
@@ -69,10 +67,9 @@ class _Signal:
 
 def plot_recording(path: str, out: Path, bundles: Sequence[Bundle]) -> None:
     """Play a recording through the models, and save the picture of it."""
-    if out.suffix.lower() not in _FORMATS:
-        raise UsageError(f"cannot draw {out}: end its name in one of {', '.join(_FORMATS)}")
-    with rc_context(_STYLE), closed_to_others():
-        draw_recording(path, bundles).savefig(out, dpi=130)
+    check_plot_path(out, [path])
+    with rc_context(_STYLE):
+        save_plot(draw_recording(path, bundles), out)
 
 
 def draw_recording(path: str, bundles: Sequence[Bundle]) -> Figure:

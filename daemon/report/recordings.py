@@ -65,6 +65,8 @@ def read_take(
                 take.activity.change(take.end_s, None)
     for event in narrator.tell(sensor.interrupt("stream_ended")):
         take.add(event)
+    if sensor.failure:
+        raise sensor.failure
     take.running, take.signal = Spans([(take.start_s, take.end_s)]), Spans(signal)
     take.model_on = {task: Spans(pairs) for task, pairs in model_on.items()}
     return take

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
+from ...drivers.outputs import FileKind
 from ..terminal import plain
 from .local_time import local
 from .track import Track
@@ -14,6 +15,10 @@ from .trials import Trial
 _HEADINGS: Final = (
     "origin source episode start end start_s end_s duration_s reason confidence model "
     "simulated_training trials"
+)
+EPISODES_TABLE: Final = FileKind(
+    "a table of episodes",
+    lambda head: head.decode("utf-8-sig", "replace").split()[:1] == [_HEADINGS.replace(" ", ",")],
 )
 # Where a formula could begin: at a cell's start, or after a semicolon, at which many locales split.
 _FORMULA: Final = re.compile(r'(?:^|(?<=;))(?=[ "]*[-=+@])')

@@ -16,6 +16,7 @@ from .body import Floats
 from .room import Channel, phasor
 
 _MIN_DURATION_S: Final = 2.0
+_MAX_PACKETS: Final = 1_000_000
 _LONGEST_WAIT_S: Final = 0.25  # gaps are closed up to this
 
 
@@ -38,7 +39,7 @@ class Background:
     @classmethod
     def load(cls, path: str | Path) -> "Background":
         """A whole recording as a background."""
-        return cls(load_packets(path), str(path))
+        return cls(load_packets(path, _MAX_PACKETS), str(path))
 
     def schedule(
         self, duration_s: float, rng: np.random.Generator

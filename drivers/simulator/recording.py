@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from ..records import N_ANTENNAS, Records, to_bytes
+from ..records import N_ANTENNAS, SIMULATED_MARK, Records, to_bytes
 from .background import Background
 from .body import Motion, Span, at_times, reflectors
 from .card import Card
@@ -41,9 +41,11 @@ def record(motion: Motion, link: Link, seed: int) -> Iterator[Records]:
         now_s = time_s[start : start + _BLOCK]
         echoes = room.echoes(reflectors(at_times(motion.joints, now_s), at_times(route, now_s)))
         if background:
-            yield background.overlay(echoes, now_s, which[start : start + _BLOCK], start + 1)
+            records = background.overlay(echoes, now_s, which[start : start + _BLOCK], start + 1)
         else:
-            yield card.measure(empty + echoes, now_s)
+            records = card.measure(empty + echoes, now_s)
+        records["reserved"] = SIMULATED_MARK
+        yield records
 
 
 def simulate(script: str, link: Link | None = None, seed: int = 0) -> tuple[bytes, list[Span]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.signal import butter, sosfiltfilt
 
 from ..errors import CsidError
-from ..files import read_chunks
+from ..inputs import read_lines
 from .body import (
     ANKLES,
     FORWARD,
@@ -29,6 +29,9 @@ from .body import (
 from .script import MAX_DURATION_S
 
 _COLUMN: Final = re.compile(r"time_s|freeze|.+_(acc|gyr)_.+")
+_MAX_LINE_BYTES: Final = 16 << 10
+_MAX_BYTES: Final = 512 << 20
+_MAX_ROWS: Final = 2_000_000
 _MIN_DURATION_S: Final = 2
 _MIN_RATE_HZ: Final = 30
 _SHANK_M: Final = 0.42
@@ -169,9 +172,22 @@ def _spans(
     ]
 
 
+def _filled_lines(path: str | Path) -> list[str]:
+    lines, size = [], 0
+    for number, line in enumerate(read_lines(path, _MAX_LINE_BYTES)):
+        size += len(line)
+        if size > _MAX_BYTES or number > _MAX_ROWS:
+            raise CsidError(
+                f"{path} is over the limit of {_MAX_ROWS:,} rows or {_MAX_BYTES >> 20} MiB: "
+                "cut it into shorter files"
+            )
+        if line.strip(b",;\t "):
+            lines.append(line.decode("utf-8-sig", "replace"))
+    return lines
+
+
 def _read_columns(path: str | Path) -> dict[str, Floats]:
-    lines = b"".join(read_chunks(path)).decode("utf-8-sig", "replace").splitlines()
-    header, *rows = [line for line in lines if line.strip(",;\t ")] or [""]
+    header, *rows = _filled_lines(path) or [""]
     separator = max(",;\t", key=header.count)
     names = [name.strip(' "').lower() for name in header.split(separator)]
     if "time_s" not in names or not rows:

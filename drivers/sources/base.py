@@ -23,6 +23,7 @@ class Source(ABC):
     """Gives bytes in `.dat` framing, cut anywhere, and never blocks."""
 
     live = True  # False for a regular file, which is always ready
+    may_be_recording = False  # a pipe, into which one can be poured flat out
     overruns = 0  # times that the kernel threw data away
     malformed = 0  # messages that could not be made into a record
     failure: CsidError | None = None  # why it ended early

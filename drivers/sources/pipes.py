@@ -4,14 +4,18 @@ import fcntl
 import os
 import select
 import stat
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 import structlog
 
 from ..errors import CsidError
-from ..files import read_chunks
+from ..inputs import read_chunks
 from .base import READ_LIMIT, Boundary, Piece, Source
+
+_SILENT_AFTER_S: Final = 0.9
 
 log = structlog.get_logger()
 
@@ -22,8 +26,8 @@ class PipeSource(Source):
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.live = not stat.S_ISREG(os.fstat(descriptor).st_mode)
-        with suppress(OSError):  # it may be no pipe; a pipe's usual 64 KiB last 0.1 s at 1 kHz
-            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, READ_LIMIT)
+        self.may_be_recording = self.live
+        self._enlarge()
         # Asking first spares standard input O_NONBLOCK, which the shell would inherit.
         self._ready = select.poll()
         self._ready.register(descriptor, select.POLLIN)
@@ -45,29 +49,51 @@ class PipeSource(Source):
         """Close the pipe."""
         os.close(self._descriptor)
 
+    def _enlarge(self) -> None:
+        with suppress(OSError):  # it may be no pipe; a pipe's usual 64 KiB last 0.1 s at 1 kHz
+            fcntl.fcntl(self._descriptor, fcntl.F_SETPIPE_SZ, READ_LIMIT)
+
     def _at_end(self) -> Boundary:
         return Boundary.ENDED
 
 
 class FifoSource(PipeSource):
-    """A named pipe. It outlives its writers, so the logger can be restarted."""
+    """A named pipe. It outlives its writers, and may be deleted and made again."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        super().__init__(self._open())
+        self._path, self._heard_s, self._warned = path, 0.0, False
+        super().__init__(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
 
-    def _open(self) -> int:
-        return os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+    def read(self) -> list[Piece]:
+        """What is in the pipe. Once it is silent, a new one of its name takes its place."""
+        pieces = super().read()
+        if pieces:
+            self._heard_s = time.monotonic()
+        elif time.monotonic() - self._heard_s > _SILENT_AFTER_S and self._was_replaced():
+            return [self._at_end()]
+        return pieces
+
+    def _was_replaced(self) -> bool:
+        with suppress(OSError):
+            if stat.S_ISFIFO((named := self._path.stat()).st_mode):
+                self._warned = False
+                return not os.path.samestat(named, os.fstat(self._descriptor))
+        if not self._warned:
+            self._warned = True
+            log.warning("the FIFO is gone: make it again with mkfifo", path=str(self._path))
+        return False
 
     def _at_end(self) -> Boundary:
         # The old descriptor would report its hang-up for ever; a new one waits for a writer.
+        path = self._path if self._was_replaced() else f"/proc/self/fd/{self._descriptor}"
         try:
-            fresh = self._open()
+            fresh = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         except OSError as error:
-            log.warning("the FIFO cannot be opened again", path=str(self._path), why=error.strerror)
+            self.failure = CsidError(f"cannot open the FIFO {self._path} again: {error.strerror}")
             return Boundary.ENDED
         os.dup2(fresh, self._descriptor, inheritable=False)
         os.close(fresh)
+        self._enlarge()
         return Boundary.DISCONNECTED
 
 

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bundle import Bundle
+from ..bundle import Bundle, check_probabilities
 from ..detection import Detection, Interruption
 from ..frontend import FRAMES_PER_DECISION, WINDOW_S, Frames
 from .activities import ACTIVITIES, STILL
@@ -66,10 +66,16 @@ class GaitDetector:
         return dict(zip(ACTIVITIES, self._stretch.latest, strict=False))
 
     def warm_up(self) -> None:
-        """Run the model once, and raise if it does not fit its card."""
-        (output,) = self._bundle.run({INPUT: np.zeros((1, N_INPUTS), np.float32)})
-        if tuple(self._bundle.card.labels) != ACTIVITIES or output.shape != (1, len(ACTIVITIES)):
+        """Run the model as a stream will, and raise if it does not fit its card."""
+        if tuple(self._bundle.card.labels) != ACTIVITIES:
             raise ValueError(f"a gait model must give {', '.join(ACTIVITIES)}, in this order")
+        for n_decisions in (1, 3):
+            self._classify(np.random.default_rng(0).normal(0, 5, (n_decisions, N_INPUTS)))
+
+    def _classify(self, inputs: NDArray[np.floating]) -> Values:
+        output = self._bundle.run({INPUT: inputs.astype(np.float32, copy=False)})[0]
+        check_probabilities(output, (len(inputs), len(ACTIVITIES)), exhaustive=True)
+        return output
 
     def push(self, frames: Frames) -> list[Detection]:
         """Take the next frames."""
@@ -79,7 +85,7 @@ class GaitDetector:
         history = first_history(rows) if stretch.history is None else stretch.history
         table = np.tile(self._at_rest, (len(asked), 1))
         if asked.any():
-            (table[asked],) = self._bundle.run({INPUT: pictures(history, rows, asked)})
+            table[asked] = self._classify(pictures(history, rows, asked))
         stretch.history = np.concatenate([history, rows])[-HISTORY_FRAMES:]
         stretch.moved_s, stretch.latest = moved_s[-1], table[-1].tolist() if asked[-1] else []
         times_s = moments_s(frames).tolist(), frames.decided_s[LAST_OF_DECISION].tolist()

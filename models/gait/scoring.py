@@ -102,6 +102,8 @@ def stream(
         found += sensor.push(packets)
         last_s = float(packets.time_s.max(initial=last_s))
     found += sensor.interrupt("stream_ended")
+    if sensor.failure:
+        raise sensor.failure
     seconds = (n_frames / FRAME_RATE_HZ).tolist()
     return [
         Outcome(person, spans, [d for d in found if d.model == bundle.card.name], last_s, *seconds)

@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bundle import Bundle
+from ..bundle import Bundle, check_probabilities
 from ..detection import Detection, Interruption
 from ..frontend import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
 from .action import action_times, find_action
@@ -82,10 +82,9 @@ class GestureDetector:
         return dict(zip(self._card.labels, self._latest.tolist(), strict=True))
 
     def warm_up(self) -> None:
-        """Run the model once, and raise if it does not fit its card."""
-        self._step(np.zeros((FRAMES_PER_DECISION, N_FEATURES), np.float32))
-        if self._latest.shape != (len(self._card.labels),) or not np.isfinite(self._latest).all():
-            raise ValueError(f"it does not give {len(self._card.labels)} probabilities")
+        """Run the model as a stream will, and raise if it does not fit its card."""
+        for features in np.random.default_rng(0).normal(0, 5, (3, FRAMES_PER_DECISION, N_FEATURES)):
+            self._step(features.astype(np.float32))
         if missing := {"gesture", "complete", "least_motion_db"} - set(self._card.thresholds):
             raise ValueError(f"the threshold {min(missing)!r} is missing")
 
@@ -141,8 +140,10 @@ class GestureDetector:
 
     def _step(self, features: NDArray[np.float32]) -> None:
         inputs = {"frames": features.reshape(-1, N_FEATURES), **(self._state or self._blank)}
-        self._latest, complete, *state = self._bundle.run(inputs)
-        self._complete = complete.item()
+        probabilities, complete, *state = self._bundle.run(inputs)
+        check_probabilities(probabilities, self._latest.shape, exhaustive=False)
+        check_probabilities(complete.ravel(), (1,), exhaustive=False)
+        self._latest, self._complete = probabilities, complete.item()
         self._state = dict(zip(self._blank, state, strict=True))
 
     def _decide(self, decided_s: float) -> list[Detection]:

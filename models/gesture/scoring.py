@@ -44,6 +44,8 @@ def observe(bundle: Bundle, recording: Recording) -> list[Trial]:
     sensor.on_frames = parts.append
     events = [found for block in read_packets(recording.path) for found in sensor.push(block)]
     events += sensor.interrupt("stream_ended")
+    if sensor.failure:
+        raise sensor.failure
     return judge(recording, Frames.join(parts) if parts else None, events, bundle.card.min_rate_hz)
 
 

@@ -1,5 +1,6 @@
 """Turns a trained network into a model folder."""
 
+import hashlib
 import io
 import warnings
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 
 from ...drivers.errors import CsidError
+from ...drivers.outputs import Outputs
 from ..bundle import Bundle
 from ..card import CARD_FILE, GRAPH_FILE, ModelCard
 
@@ -59,18 +61,9 @@ def check_onnx(
     return difference
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse, before any training, a folder that holds something or cannot be made."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CsidError(f"cannot make the folder {folder}: {error.strerror}") from error
-    if any(folder.iterdir()):
-        raise CsidError(f"{folder} is not empty: choose another --out, or remove it")
-
-
-def save_model(folder: Path, card: ModelCard, graph: bytes) -> None:
-    """Write a model folder. The card goes last, so that a folder with a card is whole."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / GRAPH_FILE).write_bytes(graph)
-    (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+def save_model(folder: Path, card: ModelCard, graph: bytes, **more_files: bytes) -> None:
+    """Write a model folder, with the graph's checksum in its card."""
+    card = card.model_copy(update={"graph_sha256": hashlib.sha256(graph).hexdigest()})
+    text = card.model_dump_json(indent=1) + "\n"
+    with Outputs() as outputs:
+        outputs.write_folder(folder, {GRAPH_FILE: graph, CARD_FILE: text.encode(), **more_files})

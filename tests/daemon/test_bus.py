@@ -13,8 +13,8 @@ from csid.daemon import bus as module
 from csid.daemon import subscribe
 from csid.daemon.bulk import RawMessage
 from csid.daemon.bus import Bus
-from csid.daemon.errors import UsageError
 from csid.daemon.events import Status
+from csid.drivers.errors import UsageError
 
 
 def status(seq, **fields):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from csid.daemon.config import MAX_SOURCES, Config, parse_source
-from csid.daemon.errors import UsageError
+from csid.drivers.errors import UsageError
 from support import ROOT
 
 SHIPPED = (ROOT / "config.yaml").read_text()

@@ -13,7 +13,9 @@ from support import CSID, ROOT, require, run_csid
 @pytest.fixture
 def root(tmp_path):
     require(os.geteuid() == 0 and shutil.which("systemd-analyze"), "needs root and systemd's tools")
-    result = run_csid("install", "--root", tmp_path, "--user", "someone")
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/passwd").write_text("john.doe:x:1234:1234::/home/john.doe:/bin/sh\n")
+    result = run_csid("install", "--root", tmp_path, "--user", "john.doe", umask=0o077)
     assert result.returncode == 0, result.stderr
     return tmp_path
 
@@ -34,11 +36,10 @@ def test_the_unit_is_valid_and_hardened(root):
 
 
 def test_the_user_joins_the_group_and_owns_the_model_folder(root):
-    group = re.search(r"(?m)^csid:x:(\d+):someone$", (root / "etc/group").read_text())
-    user = re.search(r"(?m)^someone:x:(\d+):", (root / "etc/passwd").read_text())
+    group = re.search(r"(?m)^csid:x:(\d+):john.doe$", (root / "etc/group").read_text())
     models = (root / "etc/csid/models").stat()
 
-    assert (models.st_uid, models.st_gid) == (int(user[1]), int(group[1]))
+    assert (models.st_uid, models.st_gid) == (1234, int(group[1]))
     assert (root / "etc/systemd/system/multi-user.target.wants/csid.service").is_symlink()
     assert "connector_log=0x1" in (root / "etc/modprobe.d/csid.conf").read_text()
 
@@ -50,6 +51,8 @@ def test_installing_again_keeps_the_config(root):
 
     assert run_csid("install", "--root", root).returncode == 0
     assert config.read_text() == "sources: mine"
+    assert config.stat().st_mode & 0o777 == 0o644
+    assert (root / "etc/csid/models").stat().st_uid == 1234
 
 
 def test_a_program_in_a_home_folder_stays_visible_to_the_service():

@@ -8,6 +8,7 @@ from csid.daemon.bus import Run
 from csid.daemon.events import FogStart, SourceStatus
 from csid.daemon.journal import Journal
 from csid.daemon.journal_format import journal_files, read_journal
+from csid.drivers.errors import CsidError
 
 EVENING = datetime(2027, 3, 1, 23, 59, 50, tzinfo=UTC)
 
@@ -64,7 +65,10 @@ def test_lines_past_the_bound_are_counted_while_the_disk_refuses(tmp_path, monke
     set_clock(1)
     monkeypatch.setattr(module, "MAX_WAITING", 4)
     (tmp_path / "2027-03-01.jsonl").mkdir()
-    with Journal(tmp_path, run := Run(), []) as journal:
+    with (  # noqa: PT012
+        pytest.raises(CsidError, match="has lost 7 lines"),
+        Journal(tmp_path, run := Run(), []) as journal,
+    ):
         sources = freeze_in(journal, run)  # three lines, with the head of the file
         for _ in range(3):
             journal.tick(sources)

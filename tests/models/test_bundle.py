@@ -1,10 +1,14 @@
 import json
 import shutil
 
+import numpy as np
+import onnx
 import pytest
+from live_support import stand_in_gait
 
 from csid.drivers.errors import CsidError
 from csid.models.bundle import BUNDLED, load_bundles
+from csid.models.sensor import Sensor
 
 
 @pytest.fixture
@@ -55,3 +59,49 @@ def test_a_cut_or_huge_file_is_refused(folder, name, size, message):
 
     with pytest.raises(CsidError, match=message):
         load_bundles([folder])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"answer": [np.nan] * 7}, "gives NaN"),
+        ({"answer": [3, -1, 0, 0, 0, 0, -1]}, "no probabilities"),
+        ({"answer": [0] * 7}, "no probabilities"),
+        ({"batch": 1}, "Expected: 1"),
+    ],
+)
+def test_a_graph_that_would_mislead_or_crash_later_is_refused(tmp_path, options, message):
+    with pytest.raises(CsidError, match=message):
+        load_bundles([stand_in_gait(tmp_path / "model", **options)])
+
+
+@pytest.mark.parametrize("task", ["gait", "gesture"])
+def test_nan_weights_are_refused_also_without_a_checksum(tmp_path, task):
+    folder = shutil.copytree(BUNDLED / task, tmp_path / "mine")
+    model = onnx.load(folder / "model.onnx")
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT:
+            tensor.raw_data = np.full(tensor.dims, np.nan, np.float32).tobytes()
+    onnx.save(model, folder / "model.onnx")
+    edit_card(folder, graph_sha256=None)
+
+    with pytest.raises(CsidError, match="damaged"):
+        load_bundles([folder])
+
+
+def test_a_zeroed_block_of_weights_is_refused(folder):
+    with (folder / "model.onnx").open("r+b") as file:
+        file.seek(200_000)
+        file.write(bytes(4096))
+
+    with pytest.raises(CsidError, match="checksum"):
+        load_bundles([folder])
+
+
+def test_two_models_of_one_name_are_told_apart(folder):
+    edit_card(folder, name="csid-gait")
+
+    assert set(Sensor(load_bundles([folder])).model_states) == {
+        "csid-gait (gait)",
+        "csid-gait (gesture)",
+    }

@@ -1,5 +1,6 @@
 """Turns a gesture network into a model, and stores the weights that teaching starts from."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
@@ -17,6 +18,7 @@ from ..export import check_onnx, to_onnx
 from .network import Streaming, WLstmA
 
 WEIGHTS_FILE: Final = "weights.npz"
+_MAX_WEIGHTS_BYTES: Final = 64 << 20
 COMPLETE_THRESHOLD: Final = 0.5
 
 
@@ -55,10 +57,11 @@ def export(
     return card, graph
 
 
-def save_weights(folder: Path, network: WLstmA) -> None:
-    """Store a network in a model folder, as plain arrays."""
-    arrays = {name: value.numpy() for name, value in network.state_dict().items()}
-    np.savez_compressed(folder / WEIGHTS_FILE, **arrays)
+def pack_weights(network: WLstmA) -> bytes:
+    """The content of `WEIGHTS_FILE`: plain arrays."""
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **{k: v.numpy() for k, v in network.state_dict().items()})
+    return packed.getvalue()
 
 
 def load_weights(folder: Path) -> WLstmA:
@@ -66,6 +69,8 @@ def load_weights(folder: Path) -> WLstmA:
     path = folder / WEIGHTS_FILE
     try:
         with np.load(path) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > _MAX_WEIGHTS_BYTES:
+                raise CsidError(f"{path} is over the limit of {_MAX_WEIGHTS_BYTES >> 20} MiB")
             network = WLstmA(N_FEATURES, len(arrays["head.bias"]))
             network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})
     except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:

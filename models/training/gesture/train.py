@@ -20,7 +20,7 @@ from .clips import Clip, everyday_clips
 from .fit import Recipe, fit
 from .lesson import Lesson, held_out_parts
 from .network import WLstmA
-from .package import export, save_weights
+from .package import WEIGHTS_FILE, export, pack_weights
 
 RARE_LOGIT: Final = math.log(0.1)
 
@@ -38,9 +38,7 @@ class Trained:
 
     def save(self, folder: Path) -> None:
         """Write the model folder, with the weights that further teaching can start from."""
-        folder.mkdir(parents=True, exist_ok=True)
-        save_weights(folder, self.network)
-        save_model(folder, self.card, self.graph)
+        save_model(folder, self.card, self.graph, **{WEIGHTS_FILE: pack_weights(self.network)})
 
 
 def count_steps(lesson: Lesson, recipe: Recipe) -> int:

@@ -1,13 +1,15 @@
 import csv
+import signal
 
 import pytest
 from click.testing import CliRunner
+from live_support import eventually, running
 
 from csid.daemon.commands.simulate import command
-from csid.daemon.errors import UsageError
-from csid.drivers.errors import CsidError
+from csid.daemon.recording.examples import Examples, Take
+from csid.drivers.errors import CsidError, UsageError
 from csid.drivers.files import load_packets
-from support import run_csid, still_bytes
+from support import CSID, run_csid, still_bytes
 
 
 def simulate(*args):
@@ -57,6 +59,53 @@ def test_what_the_simulator_did_not_write_is_never_overwritten(tmp_path, name):
         simulate("--out", tmp_path / "a.dat")
 
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {name: content}
+
+
+@pytest.mark.parametrize("origin", ["real", "simulated"])
+def test_a_real_recording_stays_whatever_its_row_says(tmp_path, origin):
+    simulate("--out", tmp_path / "a.dat", "--scene", "still:1")
+    (tmp_path / "a.dat").write_bytes(still_bytes(3))
+    table = tmp_path / "labels.csv"
+    table.write_text(table.read_text().replace(",simulated\n", f",{origin}\n"))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    with pytest.raises(UsageError, match=r"a\.dat"):
+        simulate("--out", tmp_path / "a.dat")
+
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_background_is_not_replaced_even_if_it_is_simulated(tmp_path):
+    simulate("--out", tmp_path / "a.dat", "--scene", "still:3")
+
+    with pytest.raises(UsageError, match="is an input"):
+        simulate("--out", tmp_path / "a.dat", "--background", tmp_path / "a.dat")
+
+
+def test_simulations_and_recorded_examples_share_a_table(tmp_path):
+    Examples(tmp_path, "p1", "room").save(Take("wave", 1), b"first")
+    simulate("--out", tmp_path / "a.dat", "--scene", "clap")
+    Examples(tmp_path, "p1", "room").save(Take("wave", 2), b"second")
+
+    assert [(row["label"], row["origin"]) for row in labels_in(tmp_path)] == [
+        ("wave", ""),
+        ("clap", "simulated"),
+        ("wave", ""),
+    ]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_simulation_leaves_the_old_one(tmp_path, number):
+    simulate("--out", tmp_path / "a.dat", "--scene", "still:1")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    command = [CSID, "simulate", "--out", tmp_path / "a.dat", "--duration", 300, "--rate", 2000]
+    with running(*command) as process:
+        eventually(lambda: any(draft.stat().st_size for draft in tmp_path.glob(".*")))
+        process.send_signal(number)
+        assert process.wait() == 130
+
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize(

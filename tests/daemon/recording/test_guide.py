@@ -4,9 +4,8 @@ from itertools import pairwise
 import pytest
 from live_support import private_env, scene
 
-from csid.daemon.errors import UsageError
 from csid.daemon.recording.examples import Examples, Take
-from csid.drivers.errors import CsidError
+from csid.drivers.errors import CsidError, UsageError
 from csid.drivers.files import load_packets
 from csid.models.labels import read_recordings
 from support import run_csid, still_bytes

@@ -221,10 +221,10 @@ def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, repor
 def test_so_is_a_recording_that_was_piped_in_at_full_speed(tmp_path, report):
     (tmp_path / "walk.dat").write_bytes(data := scene("still:30,fast_walk:4,still:30"))
     model = ("--model", stand_in_gait(tmp_path / "model"))
-    command = [CSID, "run", "--source", "-", *model]
+    command = [CSID, "run", "--source", "-", "--journal", tmp_path / "kept", *model]
     subprocess.run(command, input=data, env=private_env(tmp_path), check=True)
 
-    (logged,), (played,) = report(tmp_path / "csid"), report(tmp_path / "walk.dat", *model)
+    (logged,), (played,) = report(tmp_path / "kept"), report(tmp_path / "walk.dat", *model)
 
     assert pick(logged, "episodes", "missing_s") == (1, None)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")

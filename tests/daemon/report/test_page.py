@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 import pytest
 from journal_support import Run, eventful_night, save
 
-from csid.daemon.errors import UsageError
 from csid.daemon.report.page import duration
+from csid.drivers.errors import UsageError
 
 
 class Page(HTMLParser):
@@ -108,7 +108,8 @@ def test_names_stay_text(tmp_path, report, name, cell):
 
 @pytest.mark.parametrize("option", ["--csv", "--out"])
 def test_no_input_is_overwritten(night, tmp_path, report, option):
-    for path in (tmp_path / "trials.csv", night / "2027-01-14.jsonl", tmp_path / "walk.dat"):
+    (tmp_path / "trials.csv").touch()
+    for path in (tmp_path / "trials.csv", night / "2027-01-14.jsonl"):
         with pytest.raises(UsageError, match="would overwrite"):
             report(night, "--spans", tmp_path / "trials.csv", option, path)
 

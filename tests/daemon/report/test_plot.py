@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from live_support import scene, stand_in_gait
 from matplotlib.image import imread
 
-from csid.daemon.errors import UsageError
 from csid.daemon.report.columns import N_COLUMNS, Columns
 from csid.daemon.report.plot import draw_recording, plot_recording
+from csid.drivers.errors import UsageError
 from csid.models.bundle import load_bundles
 from support import run_csid, still_bytes
 

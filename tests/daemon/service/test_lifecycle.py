@@ -233,3 +233,43 @@ def test_curve_admits_listed_clients_only(tmp_path):
 
     assert stat.S_IMODE((tmp_path / "server.key_secret").stat().st_mode) == 0o600
     assert run_csid("keys", tmp_path / "server").returncode == 1
+
+
+def test_stopping_with_a_full_disk_says_what_was_lost_and_fails(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    fill = f'mount -t tmpfs -o size=64k none {disk}; cat /dev/zero >{disk}/filler; exec "$@"'
+    wrapper = [*namespace("--mount"), "sh", "-c", fill, "sh"]
+    with Daemon(tmp_path, "--journal", disk, wrapper=wrapper) as daemon, sending(daemon.port):
+        daemon.hear("fog.start")
+        assert daemon.stop() == 1
+
+    last_words = daemon.log.read_text().splitlines()[-1]
+    assert all(it in last_words for it in ("has lost", "1 fog.start", "1 fog.end", "No space"))
+
+
+def test_a_journal_day_past_the_limit_does_not_keep_the_daemon_from_starting(tmp_path):
+    (tmp_path / "csid/journal").mkdir(parents=True)
+    with (tmp_path / "csid/journal/2020-01-01.jsonl").open("wb") as file:
+        file.truncate(3 << 30)
+
+    with Daemon(tmp_path) as daemon:
+        assert daemon.stop() == 0
+
+
+def test_a_model_that_fails_goes_off_with_its_reason_and_its_freeze_ends(tmp_path):
+    model = stand_in_gait(tmp_path / "stand-in", fails_in_batches_over=12)
+    (path := tmp_path / "walk.dat").write_bytes(scene())
+    with Daemon(tmp_path) as daemon, daemon.connect() as link:
+        for half_second in range(10):
+            link.sendall(scene()[half_second * SECOND // 2 :][: SECOND // 2])
+            daemon.until(lambda it, n=half_second: it.packets >= 50 * n)
+        link.sendall(scene()[5 * SECOND : 20 * SECOND])
+        status = daemon.until(lambda it: it.state == "model_failed")
+    replayed = run_csid("replay", path, "--model", model)
+
+    assert "the model failed" in status.models["stand-in"].reason
+    assert status.models["csid-gestures"].on
+    assert (status.activity, status.episode) == (None, None)
+    assert [it.topic for it in daemon.events if "fog." in it.topic] == ["fog.start", "fog.end"]
+    assert replayed.returncode == 1
+    assert "the model failed" in replayed.stderr

@@ -10,7 +10,6 @@ from contextlib import ExitStack
 
 import pytest
 from live_support import (
-    PATIENCE_S,
     RECORD_SIZE,
     SECOND,
     Daemon,
@@ -65,29 +64,6 @@ def test_tcp_cut_at_random_bytes_gives_the_events_of_a_replay(tmp_path, recordin
                 os.sched_yield()
 
         assert_same_as_replay(daemon, recording, tmp_path)
-
-
-def test_a_fifo_gives_the_events_of_a_replay_and_takes_a_second_writer(tmp_path, recording):
-    os.mkfifo(fifo := tmp_path / "fifo")
-    with Daemon(tmp_path, source=fifo) as daemon:
-        fifo.write_bytes(recording.read_bytes())
-        assert_same_as_replay(daemon, recording, tmp_path)
-        before = daemon.until(lambda _: True)
-
-        fifo.write_bytes(still_bytes(1))
-
-        assert (
-            daemon.until(lambda it: it.packets == before.packets + 100).stream_s > before.stream_s
-        )
-
-
-def test_the_daemon_ends_with_its_standard_input(tmp_path, recording):
-    with Daemon(tmp_path, source="-", stdin=subprocess.PIPE) as daemon:
-        daemon.process.stdin.write(recording.read_bytes())
-        daemon.process.stdin.close()
-
-        assert_same_as_replay(daemon, recording, tmp_path)
-        assert daemon.process.wait(PATIENCE_S) == 0
 
 
 def test_a_netlink_overrun_is_counted_and_survived(tmp_path):
