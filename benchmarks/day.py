@@ -15,9 +15,8 @@ from typing import Final
 import numpy as np
 from table import CSID, Row, memory_mb, show
 
-from csid.drivers.decoder import decode
-from csid.drivers.encoder import encode
-from csid.drivers.records import SUBCARRIERS_HT20, to_bytes
+from csid.drivers.radios.intel5300.encoder import encode
+from csid.drivers.radios.intel5300.records import SUBCARRIERS_HT20, to_bytes
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.stream import PacketStream
 
@@ -31,7 +30,7 @@ def write_day(path: Path, n_periods: int) -> None:
     """The scene again and again, under a static echo that turns once an hour and swells."""
     packets = PacketStream().feed(simulate(SCENE, Link(RATE_HZ), seed=8)[0])
     within = packets.time_s < PERIOD_S - 0.02
-    csi, offset_s = 0.7 * decode(packets.records)[within], packets.time_s[within]
+    csi, offset_s = 0.7 * packets.csi[within], packets.time_s[within]
     with path.open("wb") as file:
         for period in range(n_periods):
             time_s = period * PERIOD_S + offset_s

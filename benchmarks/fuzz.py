@@ -14,16 +14,17 @@ from itertools import pairwise
 import numpy as np
 from live import to_datagram
 
-from csid.drivers.decoder import decode
-from csid.drivers.encoder import encode_other
-from csid.drivers.records import to_bytes
+from csid.drivers.radios.intel5300.encoder import encode_other
+from csid.drivers.radios.intel5300.framer import Framer
+from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.sources.datagrams import SLOT_SIZE
 from csid.drivers.sources.netlink import DEFAULT_GROUP, unwrap
 from csid.drivers.stream import PacketStream
-from csid.models.bundle import Bundle, load_bundles
 from csid.models.frontend import Frames
 from csid.models.sensor import Sensor
+from csid.models.store.folders import load_models
+from csid.models.store.model import Model
 
 TELLING_BYTES = [0, 1, 2, 3, 4, 0x7F, 0x80, 0xBB, 0xC1, 0xD5, 0xFF]
 
@@ -33,7 +34,7 @@ def corpus() -> list[list[bytes]]:
     streams = []
     for seed, (n_rx, n_tx) in enumerate(itertools.product((1, 2, 3), repeat=2)):
         data, _ = simulate("still:1,fast_walk:2", Link(25, n_rx=n_rx, n_tx=n_tx), seed)
-        records = PacketStream().feed(data).records
+        records = Framer().feed(data).records
         streams.append([to_bytes(records[at : at + 1]) for at in range(len(records))])
     return streams
 
@@ -68,24 +69,20 @@ def receive(datagrams: list[bytes], rng: np.random.Generator) -> bytes:
     return unwrap(slots, sizes, DEFAULT_GROUP)[0]
 
 
-def play(data: bytes, cuts: list[int], bundles: list[Bundle]) -> tuple[object, ...]:
+def play(data: bytes, cuts: list[int], models: list[Model]) -> tuple[object, ...]:
     """All that comes of some bytes."""
 
     def check(frames: Frames) -> None:
         assert all(np.isfinite(field).all() for field in astuple(frames))
 
-    stream, sensor, found = PacketStream(), Sensor(bundles), []
+    stream, sensor = PacketStream(), Sensor(models)
     sensor.on_frames = check
-    blocks = [stream.feed(data[a:b]) for a, b in pairwise([0, *cuts, len(data)])]
-    for packets in [*blocks, stream.finish()]:
-        assert np.isfinite(decode(packets.records, scaled=True)).all()
-        found += sensor.push(packets)
-    found += sensor.interrupt("stream_ended")
+    found = list(sensor.run(stream.read(data[a:b] for a, b in pairwise([0, *cuts, len(data)]))))
     assert all(math.isfinite(d.confidence + d.start_s + d.decided_s) for d in found)
     return stream.counts, found
 
 
-def attempt(seed: int, streams: list[list[bytes]], bundles: list[Bundle]) -> None:
+def attempt(seed: int, streams: list[list[bytes]], models: list[Model]) -> None:
     """One damaged stream, as bytes or as datagrams."""
     rng = np.random.default_rng(seed)
     first, second = (streams[n] for n in rng.integers(len(streams), size=2))
@@ -96,7 +93,7 @@ def attempt(seed: int, streams: list[list[bytes]], bundles: list[Bundle]) -> Non
     pieces = [mutate(piece, rng) if rng.random() < damaged else piece for piece in pieces]
     data = receive(pieces, rng) if netlink else b"".join(pieces)
     cuts = sorted(rng.integers(len(data) + 1, size=6).tolist())
-    assert play(data, cuts, bundles) == play(data, [], bundles)
+    assert play(data, cuts, models) == play(data, [], models)
 
 
 if __name__ == "__main__":
@@ -105,7 +102,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0, help="the first")
     options = parser.parse_args()
     np.seterr(all="raise", under="ignore")
-    inputs, end_s = (corpus(), load_bundles()), time.monotonic() + 60 * options.minutes
+    inputs, end_s = (corpus(), load_models()), time.monotonic() + 60 * options.minutes
     seed = options.seed
     try:
         while time.monotonic() < end_s:

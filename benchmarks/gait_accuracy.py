@@ -17,18 +17,20 @@ from gait_models import SAW, VARIANTS, Part, models_for
 from rich.console import Console
 from rich.progress import Progress
 
-from csid.drivers.files import read_packets
+from csid.drivers.recordings import read_packets
 from csid.drivers.simulator import script, worn
-from csid.drivers.simulator.recording import Link
-from csid.models.bundle import Bundle, read_card
-from csid.models.card import CARD_FILE
+from csid.drivers.simulator.recording import Link, simulate_packets
+from csid.models.datasets.labels import LabelledRecording, read_recordings
+from csid.models.evaluation.observation import observe
+from csid.models.evaluation.rates import FalseRate
 from csid.models.gait.activities import activity_of
-from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores, spans_of, stream
-from csid.models.labels import Recording, read_recordings
-from csid.models.rates import FalseRate
+from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores
+from csid.models.store.card import CARD_FILE
+from csid.models.store.folders import read_card
+from csid.models.store.model import Model
 from csid.models.training.gait.corpus import find_motion_files
 from csid.models.training.gait.recorded import recorded_examples
-from csid.models.training.gait.simulated import SCENE_S, packets_of
+from csid.models.training.gait.simulated import SCENE_S
 
 # hu and hu-quiet share their people. wiar's unknown people, rooms and forbes are never trained on.
 PEOPLE = ({"p1", "p3", "v7"}, {"p2", "p4", "p5", "v8", "v9"})
@@ -55,7 +57,7 @@ QUIET_PIECE_S = 16  # as long as hu's clips
 Results = defaultdict[tuple[str, ...], list[Outcome]]  # (model, kind of stream, condition)
 
 
-def split(data: Path) -> tuple[list[Part], list[Recording]]:
+def split(data: Path) -> tuple[list[Part], list[LabelledRecording]]:
     """Two halves that share no person or patient, and the recordings that belong to neither."""
     recordings = read_recordings(data / name for name in SETS)
     motion_files = find_motion_files([data / "fog-motion"])
@@ -70,23 +72,25 @@ def split(data: Path) -> tuple[list[Part], list[Recording]]:
     return halves, [r for r in recordings if r.person not in PEOPLE[0] | PEOPLE[1]]
 
 
-def set_of(recording: Recording) -> str:
+def set_of(recording: LabelledRecording) -> str:
     """The public set that a recording belongs to."""
     return recording.path.parts[-3]
 
 
-def score_real(results: Results, bundles: list[Bundle], recordings: Iterable[Recording]) -> None:
+def score_real(
+    results: Results, loaded: list[Model], recordings: Iterable[LabelledRecording]
+) -> None:
     """Stream real recordings."""
     for recording in recordings:
-        blocks, spans = read_packets(recording.path), spans_of(recording)
-        outcomes = stream(bundles, blocks, recording.person, spans)
-        for bundle, outcome in zip(bundles, outcomes, strict=True):
-            results[bundle.card.name, "real", set_of(recording)].append(outcome)
+        blocks, spans = read_packets(recording.path), recording.spans
+        outcomes = map(Outcome.of, observe(loaded, blocks, recording.person, spans))
+        for loaded_model, outcome in zip(loaded, outcomes, strict=True):
+            results[loaded_model.card.name, "real", set_of(recording)].append(outcome)
 
 
 def score_simulated(
     results: Results,
-    conditions: dict[str, tuple[list[Bundle], list[Link]]],
+    conditions: dict[str, tuple[list[Model], list[Link]]],
     sources: Iterable[Path | int],
 ) -> None:
     """Stream worn-sensor files, or scripted scenes by their seed, each in a new room."""
@@ -99,11 +103,11 @@ def score_simulated(
             kind, person = "scripted", f"scene {source}"
             motion = script.perform(script.random_script(rng, SCENE_S), rng)
         room = int(rng.integers(2**32))
-        for condition, (bundles, links) in conditions.items():
-            blocks = packets_of(motion, links[number % len(links)], room)
-            outcomes = stream(bundles, blocks, person, motion.spans)
-            for bundle, outcome in zip(bundles, outcomes, strict=True):
-                results[bundle.card.name, kind, condition].append(outcome)
+        for condition, (loaded, links) in conditions.items():
+            blocks = simulate_packets(motion, links[number % len(links)], room)
+            outcomes = map(Outcome.of, observe(loaded, blocks, person, motion.spans))
+            for loaded_model, outcome in zip(loaded, outcomes, strict=True):
+                results[loaded_model.card.name, kind, condition].append(outcome)
 
 
 def measure(data: Path, folder: Path, n_draws: int, progress: Progress) -> Results:
@@ -111,9 +115,9 @@ def measure(data: Path, folder: Path, n_draws: int, progress: Progress) -> Resul
     results: Results = defaultdict(list)
     halves, strangers = split(data)
     for fold, (seen, unseen) in enumerate([halves, halves[::-1]]):
-        bundles = models_for(seen, VARIANTS, folder / f"fold-{fold}", n_draws, progress)
-        saw = [bundle for bundle in bundles if bundle.card.name == SAW]
-        score_real(results, bundles, progress.track(unseen.recordings + strangers[fold::2]))
+        loaded = models_for(seen, VARIANTS, folder / f"fold-{fold}", n_draws, progress)
+        saw = [loaded_model for loaded_model in loaded if loaded_model.card.name == SAW]
+        score_real(results, loaded, progress.track(unseen.recordings + strangers[fold::2]))
         backgrounds = [
             Link(background=background)
             for recording in unseen.recordings
@@ -121,7 +125,7 @@ def measure(data: Path, folder: Path, n_draws: int, progress: Progress) -> Resul
             for background in recorded_examples(recording, np.random.default_rng(0))[1]
         ]
         conditions = {
-            name: (bundles if name == COMPARED_AT else saw, [link]) for name, link in LINKS.items()
+            name: (loaded if name == COMPARED_AT else saw, [link]) for name, link in LINKS.items()
         } | {BACKGROUNDS: (saw, backgrounds)}
         scenes = range(fold * N_TEST_SCENES, (fold + 1) * N_TEST_SCENES)
         score_simulated(results, conditions, progress.track([*unseen.motion_files, *scenes]))
@@ -133,8 +137,8 @@ def measure(data: Path, folder: Path, n_draws: int, progress: Progress) -> Resul
 
     daphnet = [path for path in motion_files if path.name.startswith("daphnet")]
     others = Part(halves[0].recordings, [path for path in motion_files if path not in daphnet])
-    bundles = models_for(others, ["no-daphnet"], folder, n_draws // 2, progress)
-    score_simulated(results, {COMPARED_AT: (bundles, [LINKS[COMPARED_AT]])}, daphnet)
+    loaded = models_for(others, ["no-daphnet"], folder, n_draws // 2, progress)
+    score_simulated(results, {COMPARED_AT: (loaded, [LINKS[COMPARED_AT]])}, daphnet)
     return results
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import torch
 from rich.progress import Progress
 
-from csid.models.bundle import Bundle, load_bundle
-from csid.models.card import CARD_FILE
+from csid.models.datasets.labels import LabelledRecording
 from csid.models.gait.activities import ACTIVITIES, FOG, SLOW_WALK
-from csid.models.gait.picture import N_COLUMNS, N_ROWS, ROWS
-from csid.models.labels import Recording
-from csid.models.training.export import save_model
+from csid.models.gait.features import N_COLUMNS, N_ROWS, ROWS
+from csid.models.store.card import CARD_FILE
+from csid.models.store.folders import load_model, save_model
+from csid.models.store.model import Model
 from csid.models.training.gait.corpus import gather
 from csid.models.training.gait.fusion import KEEP_ALL
 from csid.models.training.gait.trainer import Trainer
@@ -25,7 +25,7 @@ N_SCENES = 300
 class Part(NamedTuple):
     """Some people's recordings, and some patients' worn sensors."""
 
-    recordings: list[Recording]
+    recordings: list[LabelledRecording]
     motion_files: list[Path]
 
 
@@ -48,22 +48,22 @@ class FreezeIndex(torch.nn.Module):
         self._threshold_db, self._side = float(parting_db[best]), float(gain[best].sign())
 
     def forward(self, standardised: torch.Tensor) -> torch.Tensor:
-        """Logits, [picture, class]."""
-        pictures = standardised * self.standardise.deviation + self.standardise.mean
+        """Logits, [feature_map, class]."""
+        feature_maps = standardised * self.standardise.deviation + self.standardise.mean
         classes = torch.eye(len(ACTIVITIES))
-        lead = self._side * (self._index_db(pictures) - self._threshold_db)[:, None]
+        lead = self._side * (self._index_db(feature_maps) - self._threshold_db)[:, None]
         return lead * classes[FOG] + 50 * (classes[FOG] + classes[SLOW_WALK])
 
     @staticmethod
-    def _index_db(pictures: torch.Tensor) -> torch.Tensor:
-        rows = pictures.view(-1, N_COLUMNS, N_ROWS)[:, -11:].mean(dim=1)
+    def _index_db(feature_maps: torch.Tensor) -> torch.Tensor:
+        rows = feature_maps.view(-1, N_COLUMNS, N_ROWS)[:, -11:].mean(dim=1)
         slow = ROWS.index("share_2_hz")
         return rows[:, slow + 1 : slow + 4].mean(dim=1) - rows[:, slow]
 
 
 def models_for(
     part: Part, names: Sequence[str], folder: Path, n_draws: int, progress: Progress
-) -> list[Bundle]:
+) -> list[Model]:
     """Models of these names, trained unless `folder` has them. Any other name is a SAW."""
     if not all((folder / name / CARD_FILE).exists() for name in names):
         trainer = Trainer(gather(*part, N_SCENES, 0, progress), n_draws, 0, progress)
@@ -77,4 +77,4 @@ def models_for(
         for name in names:
             classifier = makers.get(name, lambda: trainer.fusion(networks))()
             save_model(folder / name, *trainer.export(classifier, name))
-    return [load_bundle(folder / name) for name in names]
+    return [load_model(folder / name) for name in names]

@@ -27,12 +27,12 @@ from table import CSID, Row, memory_mb, show
 
 from csid.daemon import subscribe
 from csid.daemon.bulk import PictureMessage
-from csid.daemon.client import Subscription
-from csid.daemon.events import Finding, Status
-from csid.drivers.records import to_bytes
+from csid.daemon.bus.client import Subscription
+from csid.daemon.events import Event, Status
+from csid.drivers.radios.intel5300.framer import Framer
+from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.sources.netlink import DEFAULT_GROUP, NETLINK_CONNECTOR
-from csid.drivers.stream import PacketStream
 
 RATE_HZ: Final = 1000
 MOTION: Final = "fast_walk:6,slow_walk:6,fast_walk:8"
@@ -139,7 +139,7 @@ def _listen(bus: Subscription, duration_s: float) -> list[tuple[float, float]]:
     while message := bus.receive(end_s - time.monotonic()):
         if isinstance(message, PictureMessage):
             heard.append((time.monotonic(), message.time_s[-1]))
-        elif isinstance(message, Finding):
+        elif isinstance(message, Event):
             heard.append((time.monotonic(), message.decided_s))
     return heard
 
@@ -175,7 +175,7 @@ def _daemon(sources: Sequence[str]) -> Iterator[tuple[int, str, float]]:
 
 def _send(scene: bytes, n_packets: int, ports: Sequence[int], pid: int) -> NDArray[np.float64]:
     """Send a scene round and round, a record at a time, and return when each was sent."""
-    records = PacketStream().feed(scene).records
+    records = Framer().feed(scene).records
     size, data = int(records["length"][0]) + 2, to_bytes(records)
     sent_s = np.empty(n_packets)
     with ExitStack() as stack:

@@ -15,10 +15,10 @@ import baseline
 from table import CSID, Row
 
 from csid.daemon import replay
-from csid.drivers.files import load_packets, read_packets
+from csid.drivers.recordings import load_packets, read_packets
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.bundle import Bundle
 from csid.models.sensor import Sensor
+from csid.models.store.model import Model
 
 MOTION: Final = "fast_walk:20,slow_walk:20,fast_walk:20"
 TAUGHT: Final = ("clap", "draw_x", "forward_kick", "high_throw", "side_kick", "two_hand_wave")
@@ -61,8 +61,8 @@ def cpu_s(work: Callable[[], object]) -> float:
     return min(times_s)
 
 
-def _sense(path: Path, bundles: list[Bundle]) -> None:
-    sensor = Sensor(bundles)
+def _sense(path: Path, models: list[Model]) -> None:
+    sensor = Sensor(models)
     for packets in read_packets(path):
         sensor.push(packets)
 
@@ -139,10 +139,10 @@ def commands(folder: Path) -> Iterator[Row]:
 def teaching(folder: Path) -> Iterator[Row]:
     """`csid train gesture` and `csid eval` on 6 gestures."""
     for n_each, target in [(10, "60 s"), (40, "")]:
-        lesson, model = folder / f"lesson{n_each}", folder / f"model{n_each}"
-        _write_clips(lesson, n_each)
-        taught = run(CSID, "train", "gesture", lesson, "--out", model).wall_s
-        scored = run(CSID, "eval", model, lesson).wall_s
+        training_set, model = folder / f"training_set{n_each}", folder / f"model{n_each}"
+        _write_clips(training_set, n_each)
+        taught = run(CSID, "train", "gesture", training_set, "--out", model).wall_s
+        scored = run(CSID, "eval", model, training_set).wall_s
         yield Row(
             f"`csid train gesture` and `csid eval`, {n_each} examples of 6 gestures",
             f"{taught:.0f} s, {scored:.1f} s",

@@ -21,7 +21,7 @@ from playwright.sync_api import CDPSession, sync_playwright
 from table import CSID, Row, memory_mb, show
 
 from csid.daemon.events import Activity, FogEnd, FogStart, Gesture
-from csid.daemon.journal_format import (
+from csid.daemon.journal.lines import (
     ALIVE_INTERVAL_S,
     AliveNote,
     Line,
@@ -29,10 +29,10 @@ from csid.daemon.journal_format import (
     RunNote,
     SourceNote,
 )
-from csid.drivers.records import to_bytes
+from csid.drivers.radios.intel5300.framer import Framer
+from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.simulator.recording import Link, simulate
-from csid.drivers.stream import PacketStream
-from csid.models.bundle import load_bundles
+from csid.models.store.folders import load_models
 
 _FULL_AFTER_S: Final = 40  # the plots hold 36 s
 _DAY_S: Final = 86_400
@@ -131,7 +131,7 @@ def _timed(*args: str) -> str:
 
 def _write_recording(path: Path, seconds: int) -> None:
     """One simulated walk, round and round."""
-    records = PacketStream().feed(simulate(MOTION, Link(rate_hz=RATE_HZ), seed=1)[0]).records.copy()
+    records = Framer().feed(simulate(MOTION, Link(rate_hz=RATE_HZ), seed=1)[0]).records.copy()
     with path.open("wb") as file:
         for first in range(0, seconds * RATE_HZ, len(records)):
             records["timestamp_us"] = (first + np.arange(len(records))) * 1_000_000 // RATE_HZ
@@ -155,7 +155,7 @@ def _utc(stream_s: float) -> datetime:
 def _month(days: int) -> Iterator[tuple[float, Line]]:
     """Each day has some 2,000 changes of activity, 60 freezes, 50 gestures and an outage."""
     rng = np.random.default_rng(0)
-    models = [ModelInfo.model_validate(it.card, from_attributes=True) for it in load_bundles()]
+    models = [ModelInfo.model_validate(it.card, from_attributes=True) for it in load_models()]
     for day_s in range(0, days * _DAY_S, _DAY_S):
         lost_s = day_s + rng.uniform(0, 5 * 3600)
         lines = [

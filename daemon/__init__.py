@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .client import subscribe
-    from .playback import replay
+    from .bus.client import subscribe
+    from .playback.files import replay
 
 __all__ = ["replay", "subscribe"]
-_HOMES = {"replay": ".playback", "subscribe": ".client"}
+_HOMES = {"replay": ".playback.files", "subscribe": ".bus.client"}
 
 
 def __getattr__(name: str) -> object:

@@ -10,7 +10,7 @@ BULK_TOPICS: Final = ("picture", "raw")
 
 
 class PictureMessage(Numbered):
-    """Some consecutive front-end frames of one source; see `models.picture.Picture`."""
+    """Some consecutive front-end frames of one source, for people to look at."""
 
     topic: Literal["picture"] = "picture"
     source: str

@@ -1,16 +1,15 @@
 """The messages on the bus. Their topics and field names are the public contract."""
 
-from typing import Annotated, Final, Literal, TypeAlias
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Final, Literal, TypeAlias
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, create_model
+
+from ..models.tasks import EPISODE_KINDS, SINGLE_TOPICS
 
 Origin: TypeAlias = Literal["live", "replay", "simulated"]
-State: TypeAlias = Literal[
-    "waiting", "ok", "too_slow", "too_fast", "model_failed", "no_signal", "ended"
-]
-EndReason: TypeAlias = Literal["recovered", "signal_lost", "stream_ended", "shutdown", "crash"]
 
-TOPICS: Final = ("gesture", "activity", "fog.start", "fog.end", "status")
 STATUS_INTERVAL_S: Final = 1.0
 GONE_AFTER_S: Final = 3.0
 
@@ -45,7 +44,7 @@ class Numbered(Versioned):
     seq: int = Field(description="Counts each topic's messages from 0; a hole is a loss")
 
 
-class Finding(Numbered):
+class Event(Numbered):
     """Something that a model saw in one source."""
 
     source: str = Field(description="The source's name; in a replay the file's path")
@@ -60,31 +59,46 @@ class Finding(Numbered):
     simulated_training: bool = Field(description="The model knows this label only from simulation")
 
 
-class Gesture(Finding):
+class Gesture(Event):
     """One gesture."""
 
     topic: Literal["gesture"] = "gesture"
 
 
-class Activity(Finding):
+class Activity(Event):
     """The activity has changed to `label`."""
 
     topic: Literal["activity"] = "activity"
 
 
-class FogStart(Finding):
+class EpisodeStart(Event):
+    """Something that lasts has begun. Every start gets its end."""
+
+    episode: str = Field(description="Shared with the end that will follow")
+
+    @property
+    def kind(self) -> str:
+        """The topic without its `.start`."""
+        return self.topic.removesuffix(".start")
+
+
+class EpisodeEnd(Event):
+    """An episode is over, or can no longer be followed."""
+
+    episode: str = Field(description="Shared with its start")
+    reason: str = Field(description="Why it ended; later versions may add reasons")
+
+
+class FogStart(EpisodeStart):
     """A freeze of gait has begun."""
 
     topic: Literal["fog.start"] = "fog.start"
-    episode: str = Field(description="Shared with the `fog.end` that will follow")
 
 
-class FogEnd(Finding):
+class FogEnd(EpisodeEnd):
     """A freeze of gait is over, or can no longer be followed."""
 
     topic: Literal["fog.end"] = "fog.end"
-    episode: str = Field(description="Shared with its `fog.start`")
-    reason: EndReason
 
 
 class ModelStatus(Part):
@@ -99,9 +113,10 @@ class SourceStatus(Part):
 
     origin: Origin
     simulated: bool = Field(default=False, description="The demo, or a file of `csid simulate`")
-    state: State
+    state: str = Field(description="`ok`, or what is amiss; later versions may add states")
     activity: str | None = Field(description="Null with no signal or with the gait model off")
     episode: str | None = Field(description="The freeze that is open")
+    episodes: dict[str, str] = Field(default={}, description="Other open episodes, by kind")
     rate_hz: float = Field(description="Recent packets a second")
     packets: int = Field(description="Good CSI records so far")
     dropped: int = Field(description="Records that the driver made and the models did not get")
@@ -110,7 +125,7 @@ class SourceStatus(Part):
     overruns: int = Field(default=0, description="Times that the kernel's buffer overflowed")
     stream_s: float = Field(default=0, description="Stream time of the latest packet")
     rss_dbm: list[float | None] = Field(
-        default=[None, None, None], description="Antennas A, B and C; null if unused or silent"
+        default=[], description="For each antenna; null if unused or silent"
     )
     models: dict[str, ModelStatus] = Field(default={}, description="By name, for this source")
 
@@ -141,5 +156,25 @@ class DaemonGone(Versioned):
     reason: Literal["stopped", "silent"]
 
 
-Event: TypeAlias = Gesture | Activity | FogStart | FogEnd
-BusMessage: TypeAlias = Annotated[Event | Status, Field(discriminator="topic")]
+def _event_class(topic: str, base: type[Event]) -> type[Event]:
+    """The class that is written for a topic above, or else one made for it."""
+    for written in base.__subclasses__():
+        if written.model_fields["topic"].default == topic:
+            return written
+    name = "".join(map(str.capitalize, topic.split(".")))
+    return create_model(name, __base__=base, topic=(Literal[topic], topic))  # type: ignore[arg-type]
+
+
+_BASES: Final[dict[str, type[Event]]] = {
+    **dict.fromkeys(SINGLE_TOPICS, Event),
+    **{f"{kind}.start": EpisodeStart for kind in EPISODE_KINDS},
+    **{f"{kind}.end": EpisodeEnd for kind in EPISODE_KINDS},
+}
+EVENT_CLASSES: Final = {topic: _event_class(topic, base) for topic, base in _BASES.items()}
+TOPICS: Final = (*sorted(EVENT_CLASSES), "status")
+
+
+def by_topic(*others: type[Versioned]) -> TypeAdapter[Any]:
+    """Reads JSON as the event class, or the one of `others`, that its topic names."""
+    union = reduce(or_, [*EVENT_CLASSES.values(), *others])
+    return TypeAdapter(Annotated[union, Field(discriminator="topic")])  # type: ignore[arg-type]

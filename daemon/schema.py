@@ -4,9 +4,7 @@ import json
 import sys
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from .events import BusMessage
+from .events import Status, by_topic
 
 
 def json_schema() -> dict[str, Any]:
@@ -14,7 +12,7 @@ def json_schema() -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A message on csid's bus",
-        **TypeAdapter(BusMessage).json_schema(by_alias=True, mode="serialization"),
+        **by_topic(Status).json_schema(by_alias=True, mode="serialization"),
     }
 
 

@@ -1,12 +1,13 @@
-"""Turns the card's 32-bit microsecond counter into stream time, which never goes back."""
+"""Turns the radio's 32-bit microsecond counter into stream time, which never goes back."""
 
 import math
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .records import NO_RECORDS, Records, join, take
+from .packets import NO_PACKETS, Packets
+from .radios.base import Decoded
 
 DEFAULT_FALLBACK_RATE_HZ: Final = 100.0
 _JUMP_US: Final = 500_000  # a longer wait is confirmed by the next packet before it is believed
@@ -15,17 +16,7 @@ _DEAD_AFTER: Final = 64  # the frames of one aggregate, at most 64, may share a 
 _MIN_INTERVAL_US: Final = 200
 _SLACK_S: Final = 3.0  # that buffers on the way may add
 _WRAP_US: Final = 2**32
-
-
-class Packets(NamedTuple):
-    """A block of good CSI records on the stream's time axis."""
-
-    records: Records
-    time_s: NDArray[np.float64]  # since the stream's first packet; never decreasing
-    breaks: NDArray[np.bool_]  # the true time since the packet before is unknown
-
-
-NO_PACKETS: Final = Packets(NO_RECORDS, np.empty(0), np.empty(0, bool))
+_MAX_COUNTER_GAP: Final = 2**15  # a larger one is a driver that was reloaded, not a loss
 
 
 class StreamClock:
@@ -38,12 +29,14 @@ class StreamClock:
     """
 
     def __init__(self, fallback_rate_hz: float = DEFAULT_FALLBACK_RATE_HZ) -> None:
-        self.steps = 0  # steps of the card's clock
-        self.guessed = 0  # packets timed without the card's clock, because it stood still
+        self.steps = 0  # steps of the radio's clock
+        self.guessed = 0  # packets timed without the radio's clock, because it stood still
         self.strays = 0  # records dropped for a timestamp unlike both neighbours'
+        self.lost = 0  # records that the radio counted and that did not come through whole
+        self._counter: int | None = None
         self._fallback_us = round(1e6 / fallback_rate_hz)
         self._interval_us = self._fallback_us
-        self._held = NO_RECORDS
+        self._held: Decoded | None = None
         self._stamp: int | None = None
         self._now_us = self._latest_us = -1  # they differ after a packet out of order
         self._repeats = _DEAD_AFTER
@@ -52,11 +45,12 @@ class StreamClock:
 
     def restart(self) -> None:
         """Note that what follows comes from a new connection, whose clock may be another."""
-        self._stamp = None
+        self._stamp = self._counter = None
 
-    def time(self, records: Records, arrival_s: float | None = None, *, final: bool) -> Packets:
+    def time(self, records: Decoded, arrival_s: float | None = None, *, final: bool) -> Packets:
         """Time the next records, which had all arrived at `arrival_s` on a monotonic clock."""
-        records, self._held = join(self._held, records), NO_RECORDS
+        if self._held:
+            records, self._held = Decoded.join([self._held, records]), None
         if not len(records):
             return NO_PACKETS
         deltas = self._deltas(records)
@@ -68,24 +62,37 @@ class StreamClock:
             deltas, breaks = self._mend(self._deltas(records), arrival_s)
         else:
             self._repeats, self._interval_us = 0, int(deltas[-1])
-        card_us = self._now_us + np.cumsum(deltas)
-        time_us = np.maximum.accumulate(np.maximum(card_us, self._latest_us))
-        self._now_us, self._latest_us = int(card_us[-1]), int(time_us[-1])
-        self._stamp = int(records["timestamp_us"][-1])
+        radio_us = self._now_us + np.cumsum(deltas)
+        time_us = np.maximum.accumulate(np.maximum(radio_us, self._latest_us))
+        self._now_us, self._latest_us = int(radio_us[-1]), int(time_us[-1])
+        self._stamp = int(records.timestamp_us[-1])
         if self._arrival_s is None and arrival_s is not None:
             self._began_s = arrival_s
         self._arrival_s = arrival_s
-        return Packets(records, time_us / 1e6, breaks)
+        self._count_losses(records.counter)
+        return Packets(
+            time_us / 1e6, breaks, records.csi, records.layout, records.rss_dbm, records.sender
+        )
 
-    def _deltas(self, records: Records) -> NDArray[np.int64]:
+    def _count_losses(self, counters: NDArray[np.uint16]) -> None:
+        before = np.empty(len(counters), np.uint16)
+        before[0], before[1:] = (
+            counters[0] if self._counter is None else self._counter,
+            counters[:-1],
+        )
+        missing = counters - before - np.uint16(1)
+        self.lost += int(missing[missing < _MAX_COUNTER_GAP].sum())
+        self._counter = int(counters[-1])
+
+    def _deltas(self, records: Decoded) -> NDArray[np.int64]:
         """Signed microseconds since the record before; 0 for the first of a connection."""
-        stamps = records["timestamp_us"]
+        stamps = records.timestamp_us
         before = np.empty(len(stamps), np.uint32)
         before[0], before[1:] = stamps[0] if self._stamp is None else self._stamp, stamps[:-1]
         deltas: NDArray[np.int64] = (stamps - before).view(np.int32).astype(np.int64)
         return deltas
 
-    def _settle_jumps(self, records: Records, deltas: NDArray[np.int64], *, final: bool) -> Records:
+    def _settle_jumps(self, records: Decoded, deltas: NDArray[np.int64], *, final: bool) -> Decoded:
         """Drop each record whose jump the next one takes back, and hold a last one that jumps."""
         keep = np.ones(len(records), bool)
         for at in np.flatnonzero((deltas > _JUMP_US) | (deltas < -_STEP_BACK_US)).tolist():
@@ -96,8 +103,8 @@ class StreamClock:
                 keep[at] = across > _JUMP_US
                 self.strays += not keep[at]
             elif not final:
-                keep[at], self._held = False, records[at:].copy()
-        return take(records, keep)
+                keep[at], self._held = False, records[at:]
+        return records if keep.all() else records[keep]
 
     def _mend(
         self, deltas: NDArray[np.int64], arrival_s: float | None
@@ -129,7 +136,7 @@ class StreamClock:
         return deltas, breaks
 
     def _longest_gap_us(self, arrival_s: float | None) -> float:
-        """How far the card's clock can have moved on, if the stream has kept the host's pace."""
+        """How far the radio's clock can have moved on, if the stream has kept the host's pace."""
         if arrival_s is None or self._arrival_s is None:
             return math.inf
         host_s = self._arrival_s - self._began_s

@@ -1,4 +1,4 @@
-"""From timed CSI packets to detections: the front end, ONNX bundles and episode logic."""
+"""From timed CSI packets to detections: the front end, ONNX models and episode logic."""
 
 import os
 

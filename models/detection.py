@@ -1,17 +1,16 @@
-"""What the models tell the daemon."""
+"""What detectors tell the daemon."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeAlias
 
-Topic: TypeAlias = Literal["gesture", "activity", "fog.start", "fog.end"]
 Interruption: TypeAlias = Literal["signal_lost", "stream_ended", "shutdown"]
 
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    """One finding in one stream. Times are seconds of stream time."""
+    """Something seen in one stream. Times are seconds of stream time."""
 
-    topic: Topic
+    topic: str  # one of its task's
     label: str
     start_s: float
     end_s: float | None
@@ -19,4 +18,14 @@ class Detection:
     confidence: float
     model: str
     simulated_training: bool = False
-    reason: Literal["recovered"] | Interruption | None = None  # for `fog.end`
+    reason: str | None = None  # why an episode ended
+
+    @property
+    def kind(self) -> str:
+        """The topic without its `.start` or `.end`."""
+        return self.topic.partition(".")[0]
+
+    def ended(self, reason: str, end_s: float, decided_s: float) -> Self:
+        """The end of the episode that this starts."""
+        topic = f"{self.kind}.end"
+        return replace(self, topic=topic, end_s=end_s, decided_s=decided_s, reason=reason)

@@ -1,83 +1,48 @@
 """All that csid knows about one stream: packets in, detections out."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Final
 
-import numpy as np
-
-from ..drivers.clock import Packets
 from ..drivers.errors import CsidError
-from .bundle import Bundle, ModelError
+from ..drivers.packets import Packets
 from .detection import Detection, Interruption
-from .detectors import DETECTORS
-from .frontend import DOPPLER_HZ, FRAMES_PER_DECISION, GATE_DB, Frames, FrontEnd
-from .frontend.frames import SLOT_RATE_HZ
-from .picture import Picture
+from .frontend import Frames, FrontEnd
+from .frontend.link_quality import too_slow
+from .frontend.segments import split_at_gaps
+from .runner import ModelRunner
+from .store.model import Model
+from .watched import Sight
 
-# Shares of a model's lowest rate. Real links lose packets, and the two differ so as not to flap.
-OFF_BELOW: Final = 0.6
-_ON_FROM: Final = 0.8
 _RATE_SPAN_S: Final = 2.0
 _FOREIGN_FRAMES: Final = 40
-
-
-class _Model:
-    """A detector, switched off while the link is too slow for it, and for good if it fails."""
-
-    def __init__(self, bundle: Bundle) -> None:
-        self.card = bundle.card
-        self.detector = DETECTORS[bundle.card.task](bundle)
-        self.too_slow_hz: float | None = None
-        self.failure: str | None = None
-
-    def push(self, frames: Frames) -> list[Detection]:
-        if self.failure:
-            return []
-        try:
-            return self._push(frames)
-        except ModelError as error:
-            self.failure = f"the model failed: {error}"
-            last_s, decided_s = float(frames.time_s[0]), float(frames.decided_s[0])
-            return self.detector.interrupt("signal_lost", last_s, decided_s)
-
-    def _push(self, frames: Frames) -> list[Detection]:
-        needed_hz = min(self.card.min_rate_hz, SLOT_RATE_HZ)
-        found = []
-        start = 0
-        for decision, rate_hz in enumerate(frames.rate_hz[::FRAMES_PER_DECISION].tolist()):
-            at, on = decision * FRAMES_PER_DECISION, self.too_slow_hz is None
-            if rate_hz >= needed_hz * (OFF_BELOW if on else _ON_FROM):
-                self.too_slow_hz = None
-                continue
-            if on:
-                found += self.detector.push(frames[start:at]) if at > start else []
-                last_s, decided_s = float(frames.time_s[at]), float(frames.decided_s[at])
-                found += self.detector.interrupt("signal_lost", last_s, decided_s)
-            self.too_slow_hz, start = rate_hz, at + FRAMES_PER_DECISION
-        if start < len(frames):
-            found += self.detector.push(frames[start:] if start else frames)
-        return found
+_MAX_EMPTY_SEGMENTS: Final = 2  # in a row; packets so far apart make no frames
 
 
 class Sensor:
-    """The front end and the detectors of one stream. Sensors can share their bundles."""
+    """The front end and the detectors of one stream. Sensors can share their models."""
 
-    def __init__(self, bundles: Sequence[Bundle]) -> None:
-        self.activity: str | None = None  # None while unknown: no signal, or no gait model on
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.runners = [ModelRunner(model) for model in models]
         self.moving = False
-        self.on_picture: Callable[[Picture], None] | None = None
+        self.last_s = 0.0  # stream time of the latest packet
         self.on_frames: Callable[[Frames], None] | None = None
         self._front_end = FrontEnd()
-        self._models = [_Model(bundle) for bundle in bundles]
+        self._in_segment = self._has_frames = False
+        self._n_empty_segments = 0
         self._arrivals: deque[tuple[float, int]] = deque()  # stream time, packets until then
         self._foreign: deque[float] = deque(maxlen=_FOREIGN_FRAMES)
 
     @property
     def next_decision_s(self) -> float:
         """The stream time before which a push can decide nothing."""
-        return self._front_end.next_decision_s
+        return self._front_end.next_decision_s if self._in_segment else self.last_s
+
+    @property
+    def activity(self) -> str | None:
+        """The present one; None with no signal, or with no model on that tells activities."""
+        return next((runner.activity for runner in self.runners if runner.activity), None)
 
     @property
     def rate_hz(self) -> float:
@@ -95,88 +60,81 @@ class Sensor:
     @property
     def model_states(self) -> dict[str, str | None]:
         """For each model None if it is on, else why it is off."""
-        states: dict[str, str | None] = {}
-        for model in self._models:
-            rate_hz = min(self.rate_hz, 1.0) if self._front_end.starved else model.too_slow_hz
-            states[model.card.name] = model.failure or (
-                None
-                if rate_hz is None
-                else f"the link is too slow: it gives {rate_hz:.0f} evenly spaced packets a "
-                f"second, and the model needs {model.card.min_rate_hz:g}"
-            )
-        return states
+        return {it.card.name: it.shortfall.reason if it.shortfall else None for it in self.runners}
 
     @property
     def failure(self) -> CsidError | None:
         """The error for a model that has failed, if one has."""
-        failed = next((model for model in self._models if model.failure), None)
-        if failed is None:
-            return None
-        return CsidError(f"{failed.card.name}: {failed.failure}; copy or train it again")
+        for runner in self.runners:
+            if runner.shortfall and runner.sight is Sight.FAILED:
+                name, reason = runner.card.name, runner.shortfall.reason
+                return CsidError(f"{name}: {reason}; copy or train it again")
+        return None
 
     def push(self, packets: Packets) -> list[Detection]:
         """Take the next packets, and return what they decide, in order."""
-        if not len(packets.records):
-            return []
-        self._count(packets)
         found = []
-        for part in self._front_end.push(packets):
-            if isinstance(part, Frames):
-                found += self._detect(part)
-            else:
-                found += self._interrupt("signal_lost", part.last_s)
+        self._count(packets)
+        for after_gap, block in split_at_gaps(packets, self.last_s):
+            if after_gap:
+                found += self.interrupt("signal_lost")
+            if not self._in_segment:
+                self._begin_segment(float(block.time_s[0]))
+            self.last_s = float(block.time_s[-1])
+            if frames := self._front_end.push(block):
+                found += self._detect(frames)
         return found
 
     def interrupt(self, reason: Interruption) -> list[Detection]:
         """The packets have stopped: decide what is pending. More may be pushed later."""
-        self._front_end.reset()
-        return self._interrupt(reason, self._front_end.last_s)
+        if not self._in_segment:
+            return []
+        self._front_end.restart()
+        self._in_segment = self.moving = False
+        self._n_empty_segments = 0 if self._has_frames else self._n_empty_segments + 1
+        found = []
+        for runner in self.runners:
+            runner.watched.extend(runner.sight if self._has_frames else Sight.TOO_SLOW, self.last_s)
+            # Stream time stands still without packets, so live and replay date this alike.
+            found += runner.interrupt(reason, self.last_s, self.last_s)
+        return found
+
+    def run(self, blocks: Iterable[Packets]) -> Iterator[Detection]:
+        """The detections of a whole recording. Episodes are ended even if it turns out damaged."""
+        try:
+            for packets in blocks:
+                yield from self.push(packets)
+        except CsidError:
+            yield from self.interrupt("stream_ended")
+            raise
+        yield from self.interrupt("stream_ended")
+        if self.failure:
+            raise self.failure
+
+    def _begin_segment(self, first_s: float) -> None:
+        self._in_segment, self._has_frames = True, False
+        for runner in self.runners:
+            runner.watched.extend(
+                Sight.TOO_SLOW if self._n_empty_segments else Sight.NO_SIGNAL, first_s
+            )
+            if self._n_empty_segments >= _MAX_EMPTY_SEGMENTS:
+                runner.switch_off(too_slow(runner.card, min(self.rate_hz, 1)), first_s, first_s)
 
     def _count(self, packets: Packets) -> None:
+        if not len(packets):
+            return
         last_s = float(packets.time_s[-1])
+        total = len(packets) + (self._arrivals[-1][1] if self._arrivals else 0)
         if not self._arrivals:
             self._arrivals.append((float(packets.time_s[0]), 1))
-            total = len(packets.time_s)
-        else:
-            total = self._arrivals[-1][1] + len(packets.time_s)
         self._arrivals.append((last_s, total))
         while self._arrivals[1][0] <= last_s - _RATE_SPAN_S:
             self._arrivals.popleft()
 
     def _detect(self, frames: Frames) -> list[Detection]:
-        found = [detection for model in self._models for detection in model.push(frames)]
-        found.sort(key=attrgetter("decided_s"))
-        for detection in found:
-            if detection.topic == "activity":
-                self.activity = detection.label
-        if any(
-            m.card.task == "gait" and (m.failure or m.too_slow_hz is not None) for m in self._models
-        ):
-            self.activity = None
-        self.moving = bool(frames.moving[-1])
+        found = [detection for runner in self.runners for detection in runner.push(frames)]
+        self._has_frames, self.moving = True, bool(frames.moving[-1])
         self._foreign.extend(frames.foreign.tolist())
         if self.on_frames:
             self.on_frames(frames)
-        if self.on_picture:
-            self.on_picture(self._picture(frames))
-        return found
-
-    def _interrupt(self, reason: Interruption, last_s: float) -> list[Detection]:
-        # Stream time stands still without packets, so a live source and a replay date this alike.
-        self.activity, self.moving = None, False
-        return [
-            detection
-            for model in self._models
-            for detection in model.detector.interrupt(reason, last_s, last_s)
-        ]
-
-    def _picture(self, frames: Frames) -> Picture:
-        return Picture(
-            time_s=frames.time_s,
-            amplitude_db=frames.amplitude_db,
-            doppler_db=np.subtract(frames.doppler_db, frames.floor_db),
-            doppler_hz=DOPPLER_HZ,
-            motion_db=frames.motion_db,
-            gate_db=GATE_DB,
-            probabilities={m.card.name: m.detector.probabilities for m in self._models},
-        )
+        return sorted(found, key=attrgetter("decided_s"))

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from csid.models.bundle import load_bundles
+from csid.models.store.folders import load_models
 from support import DATA, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -16,6 +16,6 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def bundles():
+def models():
     """The bundled models."""
-    return load_bundles()
+    return load_models()

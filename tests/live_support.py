@@ -18,7 +18,7 @@ from csid.daemon import subscribe
 from csid.drivers.simulator.recording import Link, simulate
 from csid.models.gait.activities import ACTIVITIES
 from csid.models.gait.detector import INPUT
-from csid.models.gait.picture import N_INPUTS
+from csid.models.gait.features import N_INPUTS
 from support import CSID, require
 
 PATIENCE_S = 40
@@ -57,7 +57,6 @@ def stand_in_gait(folder, answer=None, *, batch="n", fails_in_batches_over=10_00
         "name": "stand-in",
         "task": "gait",
         "labels": ACTIVITIES,
-        "normalisation": {"mean": [], "deviation": []},
         "thresholds": {"fog_start_from_rest": 2.5},
         "trained_on": ["nothing"],
     }

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from csid.drivers.decoder import decode
-from csid.drivers.encoder import encode
-from csid.drivers.records import SUBCARRIERS_HT20, join, to_bytes
+from csid.drivers.packets import Packets
+from csid.drivers.radios.intel5300.encoder import encode
+from csid.drivers.radios.intel5300.framer import Framer
+from csid.drivers.radios.intel5300.records import SUBCARRIERS_HT20, to_bytes
 from csid.drivers.stream import PacketStream
 from csid.models.sensor import Sensor
 
@@ -60,28 +61,35 @@ def disturbed(csi, rate_hz, seed):
     csi[after_gap:] *= np.exp(1j * rng.normal(0, 0.2, (30, 3, 1)))
     order = rng.permuted(np.tile([0, 1, 2], (n, 1)), axis=1)
     first, second = sorted(rng.integers(1, n, 2))
-    records = join(
-        join(
-            encode(csi[:first], stamps[:first], antenna_order=order[:first]),
-            encode(csi[first:second], stamps[first:second], antenna_order=(0, 2, 1), n_rx=2),
-        ),
+    parts = [
+        encode(csi[:first], stamps[:first], antenna_order=order[:first]),
+        encode(csi[first:second], stamps[first:second], antenna_order=(0, 2, 1), n_rx=2),
         encode(csi[second:, ..., 1:], stamps[second:], antenna_order=order[second:]),
-    )
-    return to_bytes(records)
+    ]
+    return b"".join(map(to_bytes, parts))
 
 
 def frozen(packets, seed=0):
     """The static-channel control: `.dat` bytes of a clip's mean channel plus noise."""
-    csi = decode(packets.records)[..., :1]
+    csi = packets.csi[..., :1]
     # Raw phase is random, so the mean is taken of the magnitudes, under one packet's phases.
     mean = np.abs(csi).mean(axis=0) * np.exp(1j * np.angle(csi[len(csi) // 2]))
     noise = np.random.default_rng(seed).normal(0, 1, (*csi.shape, 2)) @ (1, 1j)
     return to_bytes(encode(mean + noise, np.round(packets.time_s * 1e6)))
 
 
-def sense(data, bundles, size=1 << 20):
-    """The detections in `.dat` bytes that arrive in chunks of `size`."""
-    stream, sensor = PacketStream(), Sensor(bundles)
-    blocks = [stream.feed(data[at : at + size]) for at in range(0, len(data), size)]
-    found = [detection for block in [*blocks, stream.finish()] for detection in sensor.push(block)]
-    return found + sensor.interrupt("stream_ended")
+def blocks_of(data, size=1 << 20):
+    """The packets in `.dat` bytes that arrive in chunks of `size`."""
+    return PacketStream().read(data[at : at + size] for at in range(0, len(data), size))
+
+
+def packets_in(data):
+    return Packets.join(list(blocks_of(data)))
+
+
+def records_in(data):
+    return Framer().feed(data, final=True).records
+
+
+def sense(data, models, size=1 << 20):
+    return list(Sensor(models).run(blocks_of(data, size)))

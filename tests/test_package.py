@@ -15,13 +15,36 @@ LAYERS = ("drivers", "models", "daemon")
 EXTRAS = {"torch", "onnx", "optuna", "matplotlib", "aiohttp", "jinja2"}
 
 
+def imported_names(source):
+    """Every part of every dotted name that some code imports."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names += [getattr(node, "module", None) or "", *(it.name for it in node.names)]
+    return {part for name in names for part in name.split(".")}
+
+
+@pytest.mark.parametrize(
+    "line", ["import csid.daemon", "from csid import daemon", "from ..daemon.bus import client"]
+)
+def test_every_form_of_import_is_seen(line):
+    assert "daemon" in imported_names(line)
+
+
 @pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_imports_run_one_way(layer):
     above = set(LAYERS[LAYERS.index(layer) + 1 :])
-
     for path in (ROOT / layer).rglob("*.py"):
-        nodes = [n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom)]
-        assert not above & {part for n in nodes for part in (n.module or "").split(".")}, path
+        assert not above & imported_names(path.read_text()), path
+
+
+def test_only_its_driver_and_the_simulator_know_the_intel_card():
+    paths = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    knowing = {
+        path.parent.name for path in paths if "intel5300" in imported_names(path.read_text())
+    }
+
+    assert knowing == {"radios", "simulator"}
 
 
 def test_the_wheel_holds_every_file_and_replays_without_an_extra(tmp_path):

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     """The result of one check. Unless it is "ok", it has a remedy."""
 
     check: str

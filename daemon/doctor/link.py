@@ -3,15 +3,17 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
 from typing import Final
 
-from ...models.bundle import Bundle
+from ...drivers.radios import RADIO_NAMES
 from ...models.frontend import Frames
 from ...models.sensor import Sensor
-from ..feed import MAX_RATE_HZ
-from ..summary import GAP_S, Summary, Tally
-from ..tap import Tap
-from . import Finding
+from ...models.store.model import Model
+from ..live.reader import MAX_RATE_HZ
+from ..recording.summary import GAP_S, Summary, Tally
+from ..recording.tap import Tap
+from . import CheckResult
 
 _WEAK_DB: Final = 15  # below the strongest antenna
 _FAINT_DBM: Final = -80
@@ -25,9 +27,9 @@ _ONLY_HT: Final = (
 )
 
 
-def check_link(tap: Tap, bundles: Sequence[Bundle], duration_s: float) -> Iterator[Finding]:
+def check_link(tap: Tap, models: Sequence[Model], duration_s: float) -> Iterator[CheckResult]:
     """Watch a live source for a while, or read a recording through."""
-    tally, sensor = Tally(), Sensor(bundles)
+    tally, sensor = Tally(), Sensor(models)
     latest: deque[Frames] = deque(maxlen=1)
     sensor.on_frames = latest.append
     lag_s, damaged_before = 0.0, tap.rejected
@@ -42,7 +44,7 @@ def check_link(tap: Tap, bundles: Sequence[Bundle], duration_s: float) -> Iterat
     if not seen.records:
         yield _nothing(seen, tap.rejected - damaged_before, duration_s)
         return
-    yield Finding("packets", "ok", f"{seen.records} CSI records, {' and '.join(seen.antennas)}")
+    yield CheckResult("packets", "ok", f"{seen.records} CSI records, {' and '.join(seen.antennas)}")
     yield _rate(seen)
     yield _loss(seen)
     yield _frames(seen)
@@ -50,77 +52,88 @@ def check_link(tap: Tap, bundles: Sequence[Bundle], duration_s: float) -> Iterat
     if tap.live:
         yield _arrival(lag_s)
     yield _transmitters(sensor.foreign_share)
-    for bundle in bundles:
-        name, needed_hz = bundle.card.name, bundle.card.min_rate_hz
+    for model in models:
+        name, needed_hz = model.card.name, model.card.min_rate_hz
         if why := sensor.model_states[name]:
-            yield Finding(f"model {name}", "problem", why, _FASTER)
+            yield CheckResult(f"model {name}", "problem", why, _FASTER)
         elif not latest:
-            yield Finding(f"model {name}", "problem", "too few packets for one decision", _FASTER)
+            yield CheckResult(
+                f"model {name}", "problem", "too few packets for one decision", _FASTER
+            )
         else:
-            yield Finding(f"model {name}", "ok", f"on; it needs {needed_hz:g} packets a second")
+            yield CheckResult(f"model {name}", "ok", f"on; it needs {needed_hz:g} packets a second")
 
 
-def _nothing(seen: Summary, damaged: int, duration_s: float) -> Finding:
+def _nothing(seen: Summary, damaged: int, duration_s: float) -> CheckResult:
     if seen.other_records:
         detail = f"{seen.other_records} frames came, and none with CSI"
-        return Finding("packets", "problem", detail, f"{_ONLY_HT}; connector_log must have bit 0x1")
+        return CheckResult(
+            "packets", "problem", detail, f"{_ONLY_HT}; connector_log must have bit 0x1"
+        )
     if damaged:
         remedy = "send what log_to_file writes to its file, not what it prints"
-        return Finding("packets", "problem", "bytes came that are not Intel 5300 records", remedy)
+        return CheckResult(
+            "packets", "problem", f"bytes came that are not {RADIO_NAMES} records", remedy
+        )
     remedy = f"start the sender and its traffic, such as `ping ACCESS_POINT`. {_ONLY_HT}"
-    return Finding("packets", "problem", f"nothing came in {duration_s:g} s", remedy)
+    return CheckResult("packets", "problem", f"nothing came in {duration_s:g} s", remedy)
 
 
-def _rate(seen: Summary) -> Finding:
+def _rate(seen: Summary) -> CheckResult:
     detail = f"{seen.rate_hz:.0f} packets a second"
     if seen.rate_hz > MAX_RATE_HZ:
         remedy = "send at most 2,000 packets a second"
-        return Finding("rate", "problem", f"{detail}, over the limit of {MAX_RATE_HZ}", remedy)
+        return CheckResult("rate", "problem", f"{detail}, over the limit of {MAX_RATE_HZ}", remedy)
     if seen.clock_dead:
         remedy = "reload the driver; until then packets are timed by their arrival"
-        return Finding("rate", "warning", "the card's clock stands still", remedy)
+        return CheckResult("rate", "warning", "the card's clock stands still", remedy)
     if seen.gaps:
-        return Finding(
+        return CheckResult(
             "rate",
             "warning",
             f"{detail}, with {seen.gaps} gaps of over {GAP_S} s",
             "turn off power saving (`sudo iw wlan0 set power_save off`) and background scans",
         )
-    return Finding("rate", "ok", detail)
+    return CheckResult("rate", "ok", detail)
 
 
-def _loss(seen: Summary) -> Finding:
+def _loss(seen: Summary) -> CheckResult:
     detail = f"{seen.lost} records were lost between the driver and csid"
     if seen.lost <= _LOSS_SHARE * seen.records:
-        return Finding("loss", "ok", detail)
-    return Finding("loss", "warning", detail, "lower the packet rate, or raise netlink.buffer_mb")
+        return CheckResult("loss", "ok", detail)
+    return CheckResult(
+        "loss", "warning", detail, "lower the packet rate, or raise netlink.buffer_mb"
+    )
 
 
-def _frames(seen: Summary) -> Finding:
+def _frames(seen: Summary) -> CheckResult:
     bare = seen.other_records - seen.records  # with connector_log=0x5 each CSI has its frame
     if bare <= seen.records // 4:
-        return Finding("frames", "ok", "few frames, or none, come without CSI")
-    return Finding("frames", "warning", f"{bare} frames came without CSI", _ONLY_HT)
+        return CheckResult("frames", "ok", "few frames, or none, come without CSI")
+    return CheckResult("frames", "warning", f"{bare} frames came without CSI", _ONLY_HT)
 
 
-def _antennas(seen: Summary) -> Finding:
-    levels = {name: rss for name, rss in zip("ABC", seen.rss_dbm, strict=True) if rss is not None}
+def _antennas(seen: Summary) -> CheckResult:
+    names = ascii_uppercase[: len(seen.rss_dbm)]
+    levels = {name: rss for name, rss in zip(names, seen.rss_dbm, strict=True) if rss is not None}
+    if not levels:
+        return CheckResult("antennas", "ok", "the radio tells no signal strength")
     detail = ", ".join(f"{name} {rss:.0f} dBm" for name, rss in levels.items())
     best = max(levels.values())
-    if weak := [name for name in "ABC" if levels.get(name, -999) < best - _WEAK_DB]:
+    if weak := [name for name in names if levels.get(name, -999) < best - _WEAK_DB]:
         remedy = f"check the cable and connector of antenna {' and '.join(weak)}"
-        return Finding(
+        return CheckResult(
             "antennas", "warning", f"{detail}: weak or missing {', '.join(weak)}", remedy
         )
     if best < _FAINT_DBM:
-        return Finding("antennas", "warning", f"{detail}: all faint", "move the sender closer")
-    return Finding("antennas", "ok", detail)
+        return CheckResult("antennas", "warning", f"{detail}: all faint", "move the sender closer")
+    return CheckResult("antennas", "ok", detail)
 
 
-def _arrival(lag_s: float) -> Finding:
+def _arrival(lag_s: float) -> CheckResult:
     if lag_s < _LATE_S:
-        return Finding("arrival", "ok", "packets come promptly")
-    return Finding(
+        return CheckResult("arrival", "ok", "packets come promptly")
+    return CheckResult(
         "arrival",
         "warning",
         f"packets come {lag_s:.1f} s late, and so will events",
@@ -128,10 +141,10 @@ def _arrival(lag_s: float) -> Finding:
     )
 
 
-def _transmitters(foreign_share: float) -> Finding:
+def _transmitters(foreign_share: float) -> CheckResult:
     if foreign_share < _FOREIGN_SHARE:
-        return Finding("transmitters", "ok", "one")
-    return Finding(
+        return CheckResult("transmitters", "ok", "one")
+    return CheckResult(
         "transmitters",
         "warning",
         f"{foreign_share:.0%} of the packets seem to be another transmitter's, and are set aside",

@@ -1,1 +1,1 @@
-"""Saving raw CSI: continuously, or as labelled examples."""
+"""Recordings: making them, continuously or as labelled examples, and the facts about them."""

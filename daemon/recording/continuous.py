@@ -12,13 +12,13 @@ from typing import Final, NamedTuple, Self
 import click
 import numpy as np
 
-from ...drivers.clock import Packets
 from ...drivers.errors import CsidError
 from ...drivers.outputs import create, make_folder
+from ...drivers.packets import Packets
 from ...drivers.stream import PacketStream
-from ..sidecar import Anchor, Sidecar
-from ..stopping import StopRequest
-from ..tap import Chunk, Tap
+from ..process.stopping import StopRequest
+from .sidecar import Anchor, Sidecar
+from .tap import Chunk, Tap
 
 _TOLERANCE: Final = timedelta(seconds=0.02)  # under one frame of video
 _SAVE_EVERY_S: Final = 5.0
@@ -33,7 +33,7 @@ class Limits(NamedTuple):
     total_s: float = math.inf
 
 
-class Recording:
+class RecordingWriter:
     """One new file. It holds whole records only, even after the disk fills up."""
 
     def __init__(self, path: Path, source: str) -> None:
@@ -71,7 +71,7 @@ class Recording:
             ) from error
         self.size += len(chunk.data)
         packets = self._stream.feed(chunk.data)
-        if len(packets.records):
+        if len(packets):
             self.duration_s = float(packets.time_s[-1])
             if chunk.time:
                 self._date(packets, chunk.time)
@@ -117,12 +117,12 @@ def record(tap: Tap, folder: Path, limits: Limits) -> None:
         )
 
 
-def _create(folder: Path, source: str, numbers: Iterator[int]) -> Recording:
+def _create(folder: Path, source: str, numbers: Iterator[int]) -> RecordingWriter:
     while True:
         path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{next(numbers):04}.dat"
         if not Sidecar.path_for(path).exists():
             with suppress(FileExistsError):
-                return Recording(path, source)
+                return RecordingWriter(path, source)
 
 
 def _chunks(tap: Tap, stop: StopRequest, total_s: float) -> Iterator[Chunk]:

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from ...drivers.errors import UsageError
 from ...drivers.outputs import FileKind, make_folder
-from ...models.label_writer import LabelWriter
+from ...models.datasets.label_writer import LabelWriter
 
 STILL: Final = "still"
 OTHER: Final = "other"
@@ -16,7 +16,7 @@ _CLIP: Final = FileKind("a new clip", lambda _: False)  # a real recording is ne
 _MAX_NAME_BYTES: Final = 100
 
 
-class Take(NamedTuple):
+class Prompt(NamedTuple):
     """One clip to record."""
 
     label: str
@@ -42,32 +42,32 @@ class Examples:
         self._person, self._setup = check_name(person, "person"), check_name(setup, "set-up")
         self._listed = {row["path"] for row in self._labels.rows()}
 
-    def plan(self, labels: Sequence[str], count: int) -> list[Take]:
-        """The takes still missing, in shuffled rounds, with negatives in every other round.
+    def plan(self, labels: Sequence[str], count: int) -> list[Prompt]:
+        """The prompts still missing, in shuffled rounds, with negatives in every other round.
 
         Recorded in blocks, a label could be told by the slow drift of the room alone.
         """
         labels = list(dict.fromkeys(check_name(label, "label") for label in labels))
         negatives = [label for label in (STILL, OTHER) if label not in labels]
-        takes = []
+        prompts = []
         for trial in range(1, count + 1):
-            this_round = [Take(label, trial) for label in labels]
-            this_round += [Take(label, (trial + 1) // 2) for label in negatives if trial % 2]
-            takes += random.sample(this_round, len(this_round))
-        done = {take for take in takes if (self._folder / self._name(take)).exists()}
-        for take in sorted(done):
-            if self._name(take) not in self._listed:  # the table was deleted, or its row
-                self.save(take, None)
-        return [take for take in takes if take not in done]
+            this_round = [Prompt(label, trial) for label in labels]
+            this_round += [Prompt(label, (trial + 1) // 2) for label in negatives if trial % 2]
+            prompts += random.sample(this_round, len(this_round))
+        done = {prompt for prompt in prompts if (self._folder / self._name(prompt)).exists()}
+        for prompt in sorted(done):
+            if self._name(prompt) not in self._listed:  # the table was deleted, or its row
+                self.save(prompt, None)
+        return [prompt for prompt in prompts if prompt not in done]
 
-    def save(self, take: Take, data: bytes | None) -> None:
+    def save(self, prompt: Prompt, data: bytes | None) -> None:
         """Store a clip with its row, or only the row of a clip that is there."""
-        name = self._name(take)
-        row = {"label": take.label, "person": self._person, "setup": self._setup}
-        with self._labels.replacing(name, [row | {"trial": str(take.trial)}]) as outputs:
+        name = self._name(prompt)
+        row = {"label": prompt.label, "person": self._person, "setup": self._setup}
+        with self._labels.replacing(name, [row | {"trial": str(prompt.trial)}]) as outputs:
             if data is not None:
                 make_folder((self._folder / name).parent)
                 outputs.write(self._folder / name, _CLIP, data)
 
-    def _name(self, take: Take) -> str:
-        return f"{take.label}/{self._person}_{self._setup}_{take.trial:03}.dat"
+    def _name(self, prompt: Prompt) -> str:
+        return f"{prompt.label}/{self._person}_{self._setup}_{prompt.trial:03}.dat"

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Final
 
 from ...drivers.errors import CsidError
-from ...drivers.files import find_recordings
-from .journals import read_takes
-from .track import Take, Track, join_takes
+from ...drivers.recordings import find_recordings
+from .journals import read_captures
+from .track import Capture, Track, join_captures
 
 _JOURNAL_SUFFIX: Final = ".jsonl"
 
@@ -51,34 +51,34 @@ def _is_journal(path: Path) -> bool:
 
 def read_tracks(inputs: Inputs, models: Sequence[Path]) -> tuple[list[Track], list[str]]:
     """The tracks, and a sentence on each thing that could not be read."""
-    takes, problems = read_takes(inputs.journals)
+    captures, problems = read_captures(inputs.journals)
     if inputs.recordings:
-        takes += _play(inputs.recordings, models, problems)
-    if not takes:
+        captures += _play(inputs.recordings, models, problems)
+    if not captures:
         raise CsidError(problems[0] if problems else "the journal tells of no source yet")
-    return join_takes(takes), problems
+    return join_captures(captures), problems
 
 
-def _play(recordings: list[str], models: Sequence[Path], problems: list[str]) -> list[Take]:
+def _play(recordings: list[str], models: Sequence[Path], problems: list[str]) -> list[Capture]:
     # A report of journals loads no model.
-    from ...models.bundle import load_bundles
-    from ..progress import ReplayProgress
-    from ..sidecar import Sidecar
-    from .recordings import read_take
+    from ...models.store.folders import load_models
+    from ..cli.progress import ReplayProgress
+    from ..recording.sidecar import Sidecar
+    from .recordings import read_capture
 
-    bundles, takes = load_bundles(models), []
+    loaded, captures = load_models(models), []
     with ReplayProgress() as progress:
         progress.began(recordings)
         for path in recordings:
             try:
-                take = read_take(
+                capture = read_capture(
                     path,
-                    bundles,
+                    loaded,
                     Sidecar.beside(path),
-                    lambda packets: progress.advanced(int(packets.records["length"].sum())),
+                    lambda _, n_bytes: progress.advanced(n_bytes),
                 )
-                takes.append(take)
+                captures.append(capture)
             except CsidError as error:
                 problems.append(str(error))
             progress.finished(path, None)
-    return takes
+    return captures

@@ -1,4 +1,4 @@
-"""Reads journals into takes: what happened, and when csid was watching."""
+"""Reads journals into captures: what happened, and when csid was watching."""
 
 import math
 import time
@@ -11,8 +11,8 @@ from typing import Final, TypeAlias
 
 import numpy as np
 
-from ..events import Event, FogEnd, FogStart, Origin
-from ..journal_format import (
+from ..events import EpisodeEnd, Event, FogEnd, FogStart, Origin
+from ..journal.lines import (
     DOWN_AFTER_S,
     AliveNote,
     Line,
@@ -23,8 +23,8 @@ from ..journal_format import (
     read_journal,
     written_at,
 )
-from .spans import Spans
-from .track import Steps, Take
+from .intervals import Intervals
+from .track import Capture, Steps
 
 _WITH_SIGNAL: Final = ("ok", "too_slow", "model_failed")
 _ON: Final = "on"
@@ -43,10 +43,10 @@ class _Run:
 
 
 class _Source:
-    """Gathers one take."""
+    """Gathers one capture."""
 
-    def __init__(self, take: Take, run: _Run) -> None:
-        self.take, self._run = take, run
+    def __init__(self, capture: Capture, run: _Run) -> None:
+        self.capture, self._run = capture, run
         self.notes: list[SourceNote] = []
         self._switches: defaultdict[str, Steps] = defaultdict(Steps)  # the signal, and each task
         self._first_s, self._last_s = math.inf, 0.0
@@ -56,8 +56,8 @@ class _Source:
         """Take a change of state. `is_resumed` says that the lines just before are not at hand."""
         self.notes.append(note)
         if note.simulated:
-            self.take.origin = "simulated"
-        at_s = note.time.timestamp() if self.take.dated else note.stream_s
+            self.capture.origin = "simulated"
+        at_s = note.time.timestamp() if self.capture.dated else note.stream_s
         self._first_s, self._last_s = min(self._first_s, at_s), max(self._last_s, at_s)
         if note.state == "ended":
             self._ended_s = min(self._ended_s, at_s)
@@ -65,51 +65,51 @@ class _Source:
         for model in self._run.models:
             self._switches[model.task].change(at_s, _ON if model.name in note.models_on else None)
             if model.task == "gait" and (is_resumed or model.name not in note.models_on):
-                self.take.activity.change(at_s, note.activity)
+                self.capture.activity.change(at_s, note.activity)
 
     def add(self, event: Event) -> None:
         """Take an event."""
-        self.take.add(event)
-        if not self.take.dated:
+        self.capture.add(event)
+        if not self.capture.dated:
             self._last_s = max(self._last_s, event.decided_s)
         elif not self._switches and event.time:
             self._first_s = min(self._first_s, event.time.timestamp())
 
-    def finish(self) -> Take:
-        """The take, once every line has been read."""
-        take, signs_s = self.take, np.sort(self._run.signs_s)
-        take.models = self._run.models
-        if take.dated:
-            take.start_s = self._first_s
-            take.end_s = min(float(signs_s.max(initial=self._first_s)), self._ended_s)
+    def finish(self) -> Capture:
+        """The capture, once every line has been read."""
+        capture, signs_s = self.capture, np.sort(self._run.signs_s)
+        capture.models = self._run.models
+        if capture.dated:
+            capture.start_s = self._first_s
+            capture.end_s = min(float(signs_s.max(initial=self._first_s)), self._ended_s)
         else:
-            take.end_s = self._last_s
+            capture.end_s = self._last_s
 
         # A recording that the daemon read flat out has gaps that its notes, made by the host's
         # clock, do not tell; and a list of events has no notes at all.
-        take.gaps_known = take.dated and bool(self._switches)
-        if take.gaps_known:
+        capture.gaps_known = capture.dated and bool(self._switches)
+        if capture.gaps_known:
             waits = np.column_stack([signs_s[:-1], signs_s[1:]])
-            alive = Spans(waits[np.diff(signs_s) <= DOWN_AFTER_S])
-            take.running = alive.within(take.start_s, take.end_s)
-            take.model_on = {
-                name: steps.spans().get(_ON, Spans()) & take.running
+            alive = Intervals(waits[np.diff(signs_s) <= DOWN_AFTER_S])
+            capture.running = alive.within(capture.start_s, capture.end_s)
+            capture.model_on = {
+                name: steps.spans().get(_ON, Intervals()) & capture.running
                 for name, steps in self._switches.items()
             }
-            take.signal = take.model_on.pop("signal")
+            capture.signal = capture.model_on.pop("signal")
             ended = self._run.stopped or self._ended_s < math.inf
-            take.breaks_off = not ended and _breaks_off(take.end_s)
+            capture.breaks_off = not ended and _breaks_off(capture.end_s)
         else:
-            take.running = take.signal = Spans([(take.start_s, take.end_s)])
-            gait = take.signal if take.activity.spans() else Spans()
-            take.model_on = {"gait": gait, "gesture": take.signal}
+            capture.running = capture.signal = Intervals([(capture.start_s, capture.end_s)])
+            gait = capture.signal if capture.activity.spans() else Intervals()
+            capture.model_on = {"gait": gait, "gesture": capture.signal}
 
-        for name, episode in take.episodes.items():
+        for name, episode in capture.episodes.items():
             if episode.reason == "open":
-                seen = take.model_on.get("gait", Spans()).within(episode.end_s, math.inf)
+                seen = capture.model_on.get("gait", Intervals()).within(episode.end_s, math.inf)
                 end_s = next((end for start, end in seen if start == episode.end_s), episode.end_s)
-                take.episodes[name] = episode._replace(end_s=end_s)
-        return take
+                capture.episodes[name] = episode._replace(end_s=end_s)
+        return capture
 
 
 def _outran_the_host(notes: list[SourceNote]) -> bool:
@@ -162,10 +162,10 @@ class _Reader:
             run.signs_s.append(line.time.timestamp())
             run.stopped |= isinstance(line, StopNote)
             return
-        if isinstance(line, FogEnd) and line.reason == "crash":
+        if isinstance(line, EpisodeEnd) and line.reason == "crash":
             # It was written by a later run. Without its start, it lies before what was given.
             if source := self._freezes.get(line.episode):
-                source.take.add(line)
+                source.capture.add(line)
             return
 
         written = written_at(line)
@@ -187,23 +187,25 @@ class _Reader:
     def _source(self, folder: Path, run: str, name: str, origin: Origin, has_time: bool) -> _Source:
         if (source := self.sources.get(key := (folder, run, name, origin))) is None:
             dated = has_time and origin != "replay" and key not in self._undated
-            source = self.sources[key] = _Source(Take(name, origin, folder, dated), self._runs[run])
+            source = self.sources[key] = _Source(
+                Capture(name, origin, folder, dated), self._runs[run]
+            )
         return source
 
 
-def read_takes(files: Iterable[Path]) -> tuple[list[Take], list[str]]:
-    """The takes in journal files, and a sentence on each file that has unreadable lines."""
+def read_captures(files: Iterable[Path]) -> tuple[list[Capture], list[str]]:
+    """The captures in journal files, and a sentence on each file that has unreadable lines."""
     files = _without_copies(files)
     reader = _Reader(files)
     sources = reader.sources.items()
-    if hurried := {key for key, it in sources if it.take.dated and _outran_the_host(it.notes)}:
+    if hurried := {key for key, it in sources if it.capture.dated and _outran_the_host(it.notes)}:
         reader = _Reader(files, undated=hurried)  # rare, and cheaper than keeping every line
-    takes = {key: source.finish() for key, source in reader.sources.items()}
+    captures = {key: source.finish() for key, source in reader.sources.items()}
     # A pipe that carried only recordings was never a live source.
     return [
-        take
-        for key, take in takes.items()
-        if take.signal or key[3] != "live" or (*key[:3], "replay") not in takes
+        capture
+        for key, capture in captures.items()
+        if capture.signal or key[3] != "live" or (*key[:3], "replay") not in captures
     ], reader.problems
 
 

@@ -9,8 +9,8 @@ from typing import Final
 
 import numpy as np
 
-from ..extras import needs_extra
-from ..terminal import printable
+from ..process.extras import needs_extra
+from ..process.text import printable
 from . import palette, timeline
 from .figures import Figures, by_day, whole
 from .local_time import local
@@ -41,7 +41,9 @@ def render(tracks: Sequence[Track], trials: Sequence[Trial], problems: Sequence[
         "timeline": timeline,
         "max_listed": MAX_LISTED,
     }
-    models = {it.model_dump_json(): it for t in tracks for take in t.takes for it in take.models}
+    models = {
+        it.model_dump_json(): it for t in tracks for capture in t.captures for it in capture.models
+    }
     page = environment.get_template("report.html").render(
         wholes=[whole(track) for track in tracks],
         trials=trials,

@@ -7,19 +7,19 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ...drivers.clock import Packets
-from ...drivers.records import N_SUBCARRIERS
-from ...models.bundle import Bundle
+from ...drivers.packets import Packets
 from ...models.frontend import DOPPLER_HZ, FRAME_RATE_HZ, GATE_DB, WINDOW_S
-from ...models.picture import Picture
-from ..extras import needs_extra
-from ..plot_file import check_plot_path, save_plot
-from ..sidecar import Sidecar
-from ..terminal import plain
+from ...models.frontend.frames import Frames
+from ...models.frontend.products import N_SHOWN
+from ...models.store.model import Model
+from ..process.extras import needs_extra
+from ..process.text import plain
+from ..recording.sidecar import Sidecar
 from .columns import Columns
+from .intervals import Intervals
 from .palette import MISSING, in_drawing_order, look_of
-from .recordings import read_take
-from .spans import Spans
+from .plot_file import check_plot_path, save_plot
+from .recordings import read_capture
 from .track import Track
 
 with needs_extra("view"):
@@ -45,19 +45,19 @@ class _Signal:
     def __init__(self) -> None:
         # A frame is drawn at its middle. Each column keeps its highest value, so that a short
         # movement or gap still shows in an hour.
-        self.amplitude_db = Columns(N_SUBCARRIERS, 1 / FRAME_RATE_HZ)
+        self.amplitude_db = Columns(N_SHOWN, 1 / FRAME_RATE_HZ)
         self.doppler_db = Columns(len(DOPPLER_HZ), 1 / FRAME_RATE_HZ)
         self.motion_db = Columns(1, 1 / FRAME_RATE_HZ)
         self.wait_ms = Columns(1, 1e-3)
         self.n_packets, self._last_s = 0, np.nan
 
-    def add_picture(self, picture: Picture) -> None:
-        time_s = picture.time_s - WINDOW_S / 2
-        self.amplitude_db.add(time_s, picture.amplitude_db)
-        self.doppler_db.add(time_s, picture.doppler_db)
-        self.motion_db.add(time_s, picture.motion_db[:, None])
+    def add_frames(self, frames: Frames) -> None:
+        time_s = frames.time_s - WINDOW_S / 2
+        self.amplitude_db.add(time_s, frames.amplitude_db)
+        self.doppler_db.add(time_s, frames.doppler_db - frames.floor_db)
+        self.motion_db.add(time_s, frames.motion_db[:, None])
 
-    def add_packets(self, packets: Packets) -> None:
+    def add_packets(self, packets: Packets, _n_bytes: int) -> None:
         self.wait_ms.add(
             packets.time_s, 1e3 * np.diff(packets.time_s, prepend=self._last_s)[:, None]
         )
@@ -65,18 +65,20 @@ class _Signal:
         self._last_s = packets.time_s[-1]
 
 
-def plot_recording(path: str, out: Path, bundles: Sequence[Bundle]) -> None:
+def plot_recording(path: str, out: Path, loaded: Sequence[Model]) -> None:
     """Play a recording through the models, and save the picture of it."""
     check_plot_path(out, [path])
     with rc_context(_STYLE):
-        save_plot(draw_recording(path, bundles), out)
+        save_plot(draw_recording(path, loaded), out)
 
 
-def draw_recording(path: str, bundles: Sequence[Bundle]) -> Figure:
+def draw_recording(path: str, loaded: Sequence[Model]) -> Figure:
     """The five panels, on one axis of stream time."""
     signal = _Signal()
-    take = read_take(path, bundles, Sidecar(source=path), signal.add_packets, signal.add_picture)
-    track = Track(take.source, [take])
+    capture = read_capture(
+        path, loaded, Sidecar(source=path), signal.add_packets, signal.add_frames
+    )
+    track = Track(capture.source, [capture])
     n_rows = len(track.activities) + len({label for _, label in track.gestures}) + 1
     heights = [2, 2, 1.1, 1.1, max(0.8, 0.22 * n_rows)]
     figure = Figure((12, sum(heights) + 2), layout="constrained")
@@ -90,7 +92,7 @@ def draw_recording(path: str, bundles: Sequence[Bundle]) -> Figure:
     figure.suptitle(f"{plain(track.name)}\n{facts}", fontsize=11)
 
     amplitude.set(title="Amplitude", ylabel="Subcarrier")
-    rows = (0.5, N_SUBCARRIERS + 0.5)
+    rows = (0.5, N_SHOWN + 0.5)
     levels = signal.amplitude_db.highest
     limits = np.nanpercentile(levels, [1, 99.5]) if np.isfinite(levels).any() else (-1, 1)
     _heat(amplitude, signal.amplitude_db, levels, rows, limits, "viridis", "dB, against the mean")
@@ -147,7 +149,7 @@ def _draw_timing(axes: Axes, wait_ms: Columns) -> None:
 
 
 def _draw_events(axes: Axes, track: Track) -> None:
-    def bars(spans: Spans, colour: str, hatch: str | None = None) -> None:
+    def bars(spans: Intervals, colour: str, hatch: str | None = None) -> None:
         axes.broken_barh(
             [(start_s, end_s - start_s) for start_s, end_s in spans],
             (len(names) - 0.35, 0.7),
@@ -171,6 +173,6 @@ def _draw_events(axes: Axes, track: Track) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set(title="Events", ylim=(-0.6, max(len(names), 1) - 0.4), axisbelow=True)
     axes.grid(axis="y", color="#eef2f6")
-    if any("fog" in model.simulated_labels for model in track.takes[0].models):
+    if any("fog" in model.simulated_labels for model in track.captures[0].models):
         note = "The model knows freezing only from simulation"
         axes.set_title(note, loc="right", fontsize=8, fontweight="normal", color="#5d6b7a")

@@ -1,87 +1,76 @@
-"""Plays a recording into a take: its events, and when the models had something to go on."""
+"""Plays a recording into a capture: its events, and when the models had something to go on."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
-from typing import Final
 
-import numpy as np
-
-from ...drivers.clock import Packets
-from ...drivers.files import read_packets
-from ...models.bundle import Bundle
-from ...models.frontend.stream import MAX_GAP_S
-from ...models.picture import Picture
+from ...drivers.packets import Packets
+from ...drivers.recordings import read_packets
+from ...drivers.stream import PacketStream
+from ...models.frontend.frames import Frames
 from ...models.sensor import Sensor
-from ..bus import Run
-from ..channel import Narrator
-from ..journal_format import ModelInfo
-from ..provenance import is_simulated
-from ..sidecar import Sidecar
-from ..terminal import printable
-from .spans import Spans
-from .track import Take
+from ...models.store.model import Model
+from ...models.tasks import TASKS
+from ...models.watched import Sight
+from ..bus.event_builder import EventBuilder
+from ..bus.publisher import Run
+from ..journal.lines import ModelInfo
+from ..process.text import printable
+from ..recording.provenance import is_simulated
+from ..recording.sidecar import Sidecar
+from .intervals import Intervals
+from .track import Capture
 
-_STEP_S: Final = 2.0  # how often the sensor is asked which models are on
 
-
-def read_take(
+def read_capture(
     path: str,
-    bundles: Sequence[Bundle],
+    loaded: Sequence[Model],
     sidecar: Sidecar,
-    on_packets: Callable[[Packets], None],
-    on_picture: Callable[[Picture], None] | None = None,
-) -> Take:
-    """What the models find in a recording. It is dated if the sidecar has anchors."""
+    on_packets: Callable[[Packets, int], None],
+    on_frames: Callable[[Frames], None] | None = None,
+) -> Capture:
+    """What the models find in a recording. It is dated if the sidecar has anchors.
+
+    `on_packets` gets each block, and how many bytes have been read.
+    """
     dated = bool(sidecar.anchors)
-    take = Take(
+    capture = Capture(
         source=sidecar.source if dated else printable(path),
         origin="simulated" if is_simulated(path) else "replay",
         folder=Path(path).resolve().parent,
         dated=dated,
         path=Path(path),
-        models=[ModelInfo.model_validate(it.card, from_attributes=True) for it in bundles],
+        models=[ModelInfo.model_validate(it.card, from_attributes=True) for it in loaded],
         anchors=[(anchor.stream_s, anchor.time.timestamp()) for anchor in sidecar.anchors],
     )
-    sensor, narrator = Sensor(bundles), Narrator(Run(), path, "replay", sidecar.to_utc)
-    sensor.on_picture = on_picture
-    signal, model_on = [], defaultdict(list)
-    take.start_s = take.end_s = take.to_axis(0)
-    for packets, after_gap in _steps(path, on_packets):
-        if after_gap:
-            take.activity.change(take.end_s, None)
-        before = sensor.model_states
-        for event in narrator.tell(sensor.push(packets)):
-            take.add(event)
-        start_s = take.to_axis(float(packets.time_s[0])) if after_gap else take.end_s
-        take.end_s = take.to_axis(float(packets.time_s[-1]))
-        signal.append((start_s, take.end_s))
-        after = sensor.model_states
-        for model in take.models:
-            if not (before[model.name] or after[model.name]):
-                model_on[model.task].append(signal[-1])
-            elif model.task == "gait" and after[model.name]:
-                take.activity.change(take.end_s, None)
-    for event in narrator.tell(sensor.interrupt("stream_ended")):
-        take.add(event)
-    if sensor.failure:
-        raise sensor.failure
-    take.running, take.signal = Spans([(take.start_s, take.end_s)]), Spans(signal)
-    take.model_on = {task: Spans(pairs) for task, pairs in model_on.items()}
-    return take
+    sensor, builder = Sensor(loaded), EventBuilder(Run(), path, "replay", sidecar.to_utc)
+    sensor.on_frames = on_frames
+    sights: defaultdict[tuple[str, Sight], list[tuple[float, float]]] = defaultdict(list)
+
+    def note(task: str, sight: Sight, start_s: float, end_s: float) -> None:
+        sights[task, sight].append((capture.to_axis(start_s), capture.to_axis(end_s)))
+
+    for runner in sensor.runners:
+        runner.watched.on_span = partial(note, runner.card.task)
+    events = builder.build(sensor.run(_blocks(path, on_packets)))
+    capture.start_s, capture.end_s = capture.to_axis(0), capture.to_axis(sensor.last_s)
+    capture.running = Intervals([(capture.start_s, capture.end_s)])
+    capture.signal = capture.running - Intervals(sights["gait", Sight.NO_SIGNAL])
+    capture.model_on = {task: Intervals(sights[task, Sight.WATCHED]) for task in TASKS}
+    # An activity is not known again, after time that was not watched, until its next event.
+    blind_since = deque(start_s for start_s, _ in capture.running - capture.model_on["gait"])
+    for event in events:
+        while blind_since and blind_since[0] < capture.to_axis(event.start_s):
+            capture.activity.change(blind_since.popleft(), None)
+        capture.add(event)
+    if blind_since:
+        capture.activity.change(blind_since[0], None)
+    return capture
 
 
-def _steps(path: str, on_packets: Callable[[Packets], None]) -> Iterator[tuple[Packets, bool]]:
-    """Short unbroken blocks, each with whether a gap lies before it."""
-    last_s = 0.0
-    for block in read_packets(path):
-        if not len(block.records):
-            continue
-        on_packets(block)
-        gaps = block.breaks | (np.diff(block.time_s, prepend=last_s) > MAX_GAP_S)
-        starts = np.flatnonzero(gaps | (np.diff(block.time_s // _STEP_S, prepend=-1) > 0))
-        for start, end in pairwise([*starts.tolist(), len(gaps)]):
-            step = slice(start, end)
-            yield Packets(block.records[step], block.time_s[step], block.breaks[step]), gaps[start]
-        last_s = block.time_s[-1]
+def _blocks(path: str, on_packets: Callable[[Packets, int], None]) -> Iterator[Packets]:
+    stream = PacketStream()
+    for packets in filter(len, read_packets(path, stream)):
+        on_packets(packets, stream.n_bytes)
+        yield packets

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from ...drivers.outputs import FileKind
-from ..terminal import plain
+from ..process.text import plain
 from .local_time import local
 from .track import Track
 from .trials import Trial

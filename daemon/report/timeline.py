@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .figures import Figures
+from .intervals import Intervals
 from .local_time import clock_s, local
 from .palette import in_drawing_order, look_of
-from .spans import Spans
 
 WIDTH: Final = 720  # columns, and units of the strip's SVG
 _HEIGHT: Final = 20
@@ -53,8 +53,8 @@ def day_strip(first: date, last: date, figures: Figures) -> Strip:
 def _strip(figures: Figures, left_s: float, right_s: float, ticks: dict[float, str]) -> Strip:
     track, scale = figures.track, WIDTH / (right_s - left_s)
 
-    def placed(spans: Spans) -> Spans:
-        return Spans((spans.within(figures.start_s, figures.end_s).edges - left_s) * scale)
+    def placed(spans: Intervals) -> Intervals:
+        return Intervals((spans.within(figures.start_s, figures.end_s).edges - left_s) * scale)
 
     # In each column the activities are stacked by their shares. Each hides the foot of the last.
     labels = in_drawing_order(figures.activity_s.keys() - {"fog"})
@@ -73,10 +73,10 @@ def _strip(figures: Figures, left_s: float, right_s: float, ticks: dict[float, s
     )
 
 
-def _path(spans: Spans) -> str:
+def _path(spans: Intervals) -> str:
     """Each span at least a column wide, so that no freeze or gap is left out."""
     starts = np.minimum(spans.edges[:, 0], WIDTH - 1)
-    wide = Spans(np.column_stack([starts, np.maximum(spans.edges[:, 1], starts + 1)]))
+    wide = Intervals(np.column_stack([starts, np.maximum(spans.edges[:, 1], starts + 1)]))
     return "".join(f"M{round(start, 1):g} 0H{round(end, 1):g}" for start, end in wide)
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ..events import Activity, Event, FogEnd, FogStart, Gesture, Origin
-from ..journal_format import ModelInfo
+from ..journal.lines import ModelInfo
+from .intervals import Intervals
 from .local_time import clock_s, local
-from .spans import Spans
 
-_OVERLAP_S: Final = 2.0  # more than the clocks of two consecutive takes disagree by
+_OVERLAP_S: Final = 2.0  # more than the clocks of two consecutive captures disagree by
 
 
 class Episode(NamedTuple):
@@ -48,17 +48,17 @@ class Steps:
             self._changes.pop()
         self._changes.append((at_s, value))
 
-    def spans(self) -> dict[str, Spans]:
+    def spans(self) -> dict[str, Intervals]:
         """When each value held. The last holds for ever."""
         pairs = defaultdict(list)
         for (start_s, value), (end_s, _) in pairwise([*self._changes, (float("inf"), None)]):
             if value is not None:
                 pairs[value].append((start_s, end_s))
-        return {value: Spans(found) for value, found in pairs.items()}
+        return {value: Intervals(found) for value, found in pairs.items()}
 
 
 @dataclass
-class Take:
+class Capture:
     """One recording, or one source during one run of the daemon.
 
     Its axis is POSIX time if it is `dated`, and else stream time.
@@ -74,9 +74,9 @@ class Take:
     end_s: float = 0
     gaps_known: bool = True
     breaks_off: bool = False  # its daemon fell silent without a clean stop
-    running: Spans = field(default_factory=Spans)
-    signal: Spans = field(default_factory=Spans)
-    model_on: dict[str, Spans] = field(default_factory=dict)  # by task
+    running: Intervals = field(default_factory=Intervals)
+    signal: Intervals = field(default_factory=Intervals)
+    model_on: dict[str, Intervals] = field(default_factory=dict)  # by task
     activity: Steps = field(default_factory=Steps)
     episodes: dict[str, Episode] = field(default_factory=dict)
     gestures: list[tuple[float, str]] = field(default_factory=list)
@@ -91,7 +91,7 @@ class Take:
                 self.anchors.append((event.start_s, at_s))
         elif isinstance(event, Gesture):
             self.gestures.append((at_s, event.label))
-        else:
+        elif isinstance(event, FogStart | FogEnd):
             last_s = event.decided_s if event.end_s is None else event.end_s
             self.episodes[event.episode] = Episode(at_s, at_s + last_s - event.start_s, event)
 
@@ -105,51 +105,53 @@ class Take:
 
 
 class Track:
-    """Takes of one source that follow each other. Time between them counts as missing."""
+    """Captures of one source that follow each other. Time between them counts as missing."""
 
-    def __init__(self, name: str, takes: Sequence[Take]) -> None:
-        self.name, self.takes = name, takes
-        self.origin, self.dated = takes[0].origin, takes[0].dated
-        self.gaps_known = all(take.gaps_known for take in takes)
-        episodes = (episode for take in takes for episode in take.episodes.values())
+    def __init__(self, name: str, captures: Sequence[Capture]) -> None:
+        self.name, self.captures = name, captures
+        self.origin, self.dated = captures[0].origin, captures[0].dated
+        self.gaps_known = all(capture.gaps_known for capture in captures)
+        episodes = (episode for capture in captures for episode in capture.episodes.values())
         self.episodes = sorted(episodes, key=attrgetter("start_s"))
-        self.gestures = sorted(gesture for take in takes for gesture in take.gestures)
-        self.frozen = Spans((episode.start_s, episode.end_s) for episode in self.episodes)
-        self.start_s = min([takes[0].start_s, *self.frozen.edges[:1, 0].tolist()])
-        self.end_s = max([takes[-1].end_s, *self.frozen.edges[-1:, 1].tolist()])
-        self.broke_off_s = self.end_s if takes[-1].breaks_off else None
+        self.gestures = sorted(gesture for capture in captures for gesture in capture.gestures)
+        self.frozen = Intervals((episode.start_s, episode.end_s) for episode in self.episodes)
+        self.start_s = min([captures[0].start_s, *self.frozen.edges[:1, 0].tolist()])
+        self.end_s = max([captures[-1].end_s, *self.frozen.edges[-1:, 1].tolist()])
+        self.broke_off_s = self.end_s if captures[-1].breaks_off else None
         if self.broke_off_s is not None:  # or the day on which the daemon died would look whole
             midnight_s = clock_s(local(self.end_s).date() + timedelta(1))
             self.end_s = min(midnight_s, datetime.now(UTC).timestamp())
 
         # Each holds the one before: a freeze was watched, and what was watched had a signal.
         self.watched = self._model_on("gait") | self.frozen
-        self.signal = Spans.union(take.signal for take in takes) | self.watched
-        self.running = Spans.union(take.running for take in takes) | self.signal
+        self.signal = Intervals.union(capture.signal for capture in captures) | self.watched
+        self.running = Intervals.union(capture.running for capture in captures) | self.signal
         self.gestures_watched = self._model_on("gesture")
 
         parts = defaultdict(list)
-        for take in takes:
-            for label, spans in take.activity.spans().items():
-                parts[label].append(spans.within(take.start_s, take.end_s))
+        for capture in captures:
+            for label, spans in capture.activity.spans().items():
+                parts[label].append(spans.within(capture.start_s, capture.end_s))
         unfrozen = self.watched - self.frozen
-        self.activities = {label: Spans.union(found) & unfrozen for label, found in parts.items()}
+        self.activities = {
+            label: Intervals.union(found) & unfrozen for label, found in parts.items()
+        }
         self.activities["fog"] = self.frozen
 
-    def _model_on(self, task: str) -> Spans:
-        return Spans.union(take.model_on.get(task, Spans()) for take in self.takes)
+    def _model_on(self, task: str) -> Intervals:
+        return Intervals.union(capture.model_on.get(task, Intervals()) for capture in self.captures)
 
 
-def join_takes(takes: Iterable[Take]) -> list[Track]:
-    """A track for each source, origin and folder. Takes that overlap cannot be of one source."""
-    lanes: defaultdict[tuple[Origin, Path, str], list[list[Take]]] = defaultdict(list)
-    for take in sorted(takes, key=attrgetter("start_s")):
-        known = lanes[take.origin, take.folder, take.source]
-        lane = next((lane for lane in known if _follows(take, lane[-1])), None)
+def join_captures(captures: Iterable[Capture]) -> list[Track]:
+    """A track for each source, origin and folder. Captures that overlap cannot be of one source."""
+    lanes: defaultdict[tuple[Origin, Path, str], list[list[Capture]]] = defaultdict(list)
+    for capture in sorted(captures, key=attrgetter("start_s")):
+        known = lanes[capture.origin, capture.folder, capture.source]
+        lane = next((lane for lane in known if _follows(capture, lane[-1])), None)
         if lane is None:
-            known.append([take])
+            known.append([capture])
         else:
-            lane.append(take)
+            lane.append(capture)
 
     folders = defaultdict(set)
     for origin, folder, source in lanes:
@@ -162,5 +164,5 @@ def join_takes(takes: Iterable[Take]) -> list[Track]:
     return tracks
 
 
-def _follows(take: Take, last: Take) -> bool:
-    return take.dated and last.dated and take.start_s >= last.end_s - _OVERLAP_S
+def _follows(capture: Capture, last: Capture) -> bool:
+    return capture.dated and last.dated and capture.start_s >= last.end_s - _OVERLAP_S

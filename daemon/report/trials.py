@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ...drivers.errors import CsidError
-from ...models.tables import NoHeadingError, read_span, read_table
+from ...models.datasets.tables import NoHeadingError, read_span, read_table
 from .figures import Figures, measure
 from .local_time import local
-from .track import Take, Track
+from .track import Capture, Track
 
 _NAMES: Final = ("trial", "name", "label")
 _PLACES: Final = ("path", "file", "source")
@@ -35,14 +35,19 @@ class Trial(NamedTuple):
 
 def read_trials(table: Path, tracks: Sequence[Track]) -> list[Trial]:
     """The trials in the table's order. One that several sources saw comes once for each."""
-    places: defaultdict[str, list[tuple[Track, Take]]] = defaultdict(list)
+    places: defaultdict[str, list[tuple[Track, Capture]]] = defaultdict(list)
     for track in tracks:
-        for take in track.takes:
-            names = {"", track.name, take.source}
-            if take.path:
-                names |= {str(take.path), str(take.path.resolve()), take.path.name, take.path.stem}
+        for capture in track.captures:
+            names = {"", track.name, capture.source}
+            if capture.path:
+                names |= {
+                    str(capture.path),
+                    str(capture.path.resolve()),
+                    capture.path.name,
+                    capture.path.stem,
+                }
             for name in names:
-                places[name].append((track, take))
+                places[name].append((track, capture))
 
     trials = []
     for line, cells in _rows(table):
@@ -70,11 +75,11 @@ def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
 
 
 def _by_stream_time(
-    cells: dict[str, str], found: list[tuple[Track, Take]], where: str
+    cells: dict[str, str], found: list[tuple[Track, Capture]], where: str
 ) -> list[tuple[Track, float, float]]:
     seconds = {f"{edge}_s": cells[f"{edge}_s"] or cells[edge] for edge in ("start", "end")}
-    start_s, end_s = read_span(seconds, where)
-    recordings_only = all(take.path for _, take in found)
+    start_s, end_s = read_span(seconds, where) or (None, None)
+    recordings_only = all(capture.path for _, capture in found)
     if start_s is None and not (recordings_only and any(map(cells.get, _PLACES))):
         raise CsidError(f"{where}: the trial has no times; fill them in or remove the row")
     if not (cells["start_s"] or recordings_only):  # a spreadsheet's dates are numbers too
@@ -84,18 +89,18 @@ def _by_stream_time(
             f"{where}: these seconds could be of {len(found)} recordings or runs; name the "
             "recording in a `path` column, or give `start` and `end` as times of day"
         )
-    ((track, take),) = found
+    ((track, capture),) = found
     if start_s is None or end_s is None:
-        return [(track, take.start_s, take.end_s)]
-    if take.dated and not take.anchors:
+        return [(track, capture.start_s, capture.end_s)]
+    if capture.dated and not capture.anchors:
         raise CsidError(f"{where}: give `start` and `end` as times of day for this journal")
-    if take.to_axis(start_s) >= take.end_s:
+    if capture.to_axis(start_s) >= capture.end_s:
         raise CsidError(f"{where}: the trial begins after {track.name} has ended")
-    return [(track, take.to_axis(start_s), take.to_axis(end_s))]
+    return [(track, capture.to_axis(start_s), capture.to_axis(end_s))]
 
 
 def _by_clock(
-    cells: dict[str, str], found: list[tuple[Track, Take]], where: str
+    cells: dict[str, str], found: list[tuple[Track, Capture]], where: str
 ) -> list[tuple[Track, float, float]]:
     tracks = list(dict.fromkeys(track for track, _ in found if track.dated))
     if not tracks:

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Final
 
 from ...drivers.errors import CsidError
-from ..client import Subscription
+from ..bus.client import Subscription
 from ..events import TOPICS
-from ..extras import needs_extra
+from ..process.extras import needs_extra
 
 with needs_extra("view"):
     from aiohttp import web

@@ -6,17 +6,19 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clock import Packets
-from ..decoder import decode
-from ..encoder import encode
 from ..errors import CsidError
-from ..files import load_packets
-from ..records import SUBCARRIERS_HT20, Records, live_antennas, take
+from ..packets import Csi, Packets
+from ..radios.intel5300.records import (
+    N_ANTENNAS,
+    N_SUBCARRIERS,
+    SUBCARRIERS_HT20,
+)
+from ..recordings import load_packets
 from .body import Floats
-from .room import Channel, phasor
+from .room import phasor
 
 _MIN_DURATION_S: Final = 2.0
-_MAX_PACKETS: Final = 1_000_000
+_MAX_BYTES: Final = 512 << 20
 _LONGEST_WAIT_S: Final = 0.25  # gaps are closed up to this
 
 
@@ -24,14 +26,14 @@ class Background:
     """The packets of a recording that have its most common antennas, played to and fro."""
 
     def __init__(self, packets: Packets, name: str = "the background") -> None:
-        shapes = live_antennas(packets.records) + 8 * packets.records["n_tx"]
-        usual = shapes == np.bincount(shapes).argmax()
-        self._records = take(packets.records, usual)
-        self._waits_s = np.diff(packets.time_s[usual]).clip(0, _LONGEST_WAIT_S)
+        self._packets = packets = packets.of_usual_layout()
+        self._waits_s = np.diff(packets.time_s).clip(0, _LONGEST_WAIT_S)
         if self._waits_s.sum() < _MIN_DURATION_S:
             raise CsidError(f"{name} is too short: a background needs {_MIN_DURATION_S:g} s of CSI")
-        self.n_tx = int(self._records["n_tx"][0])
-        first = decode(self._records[:1])[0]
+        if packets.csi.shape[1:3] != (N_SUBCARRIERS, N_ANTENNAS):
+            raise CsidError(f"{name} cannot be a background: the simulator needs an Intel 5300's")
+        self.n_tx: int = packets.layout[0].n_streams
+        first = packets.csi[0, ..., : self.n_tx]
         # The card's detection delay is no part of the room; the echoes must not inherit it twice.
         slope = np.angle(np.vdot(first[:13], first[1:14])) / 2
         self._room_phase = phasor(np.angle(first) - slope * SUBCARRIERS_HT20[:, None, None])
@@ -39,7 +41,7 @@ class Background:
     @classmethod
     def load(cls, path: str | Path) -> "Background":
         """A whole recording as a background."""
-        return cls(load_packets(path, _MAX_PACKETS), str(path))
+        return cls(load_packets(path, max_bytes=_MAX_BYTES), str(path))
 
     def schedule(
         self, duration_s: float, rng: np.random.Generator
@@ -53,25 +55,13 @@ class Background:
         within = time_s <= duration_s
         return time_s[within], lap[order[within]]
 
-    def overlay(
-        self, echoes: Channel, time_s: Floats, which: NDArray[np.intp], first_count: int
-    ) -> Records:
+    def overlay(self, echoes: Csi, time_s: Floats, which: NDArray[np.intp]) -> Packets:
         """Recorded packets plus echoes, which take each packet's own gain and phase errors."""
-        records = take(self._records, which)
-        real = decode(records).astype(np.complex64)
+        packets = self._packets[which]
+        real = packets.csi[..., : self.n_tx]
         size = np.abs(real)
         level = np.sqrt(np.mean(size**2, axis=(1, 2, 3), keepdims=True))
         errors = real / np.maximum(size, 1e-6) * self._room_phase.conj()
         csi = real + 0.8 * level * errors * echoes
         csi *= level / np.sqrt(np.mean(np.abs(csi) ** 2, axis=(1, 2, 3), keepdims=True))
-        return encode(
-            csi,
-            np.round(time_s * 1e6),
-            antenna_order=records["antenna_sel"][:, None] >> np.array([0, 2, 4]) & 3,
-            n_rx=int(records["n_rx"][0]),
-            count=first_count + np.arange(len(records)),
-            rssi_db=records["rssi_db"],
-            agc_db=records["agc_db"],
-            noise_dbm=records["noise_dbm"],
-            rate=records["rate"],
-        )
+        return Packets.of(time_s.round(6), csi.round(), packets.layout[0], packets.rss_dbm)

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from ..span import Span
+
 Floats: TypeAlias = NDArray[np.float64]
 
 MOTION_RATE_HZ: Final = 200
@@ -50,14 +52,6 @@ CHEST: Final = 0  # its place among the reflectors
 CROSS_SECTIONS_M2: Final = np.array([part.cross_section_m2 for part in _PARTS])
 _REST: Final = np.array([part.rest for part in _PARTS])
 _FOLLOWS: Final = np.array([[p.follows.get(j, 0.0) for j in range(N_JOINTS)] for p in _PARTS])
-
-
-class Span(NamedTuple):
-    """What the body does for a while."""
-
-    label: str
-    start_s: float
-    end_s: float
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,14 @@ from typing import Final
 
 import numpy as np
 
-from ..records import N_ANTENNAS, SIMULATED_MARK, Records, to_bytes
+from ..packets import Packets
+from ..radios.intel5300.encoder import encode_packets
+from ..radios.intel5300.framer import Framer
+from ..radios.intel5300.records import N_ANTENNAS, SIMULATED_MARK, to_bytes
+from ..span import Span
 from .background import Background
-from .body import Motion, Span, at_times, reflectors
-from .card import Card
+from .body import Motion, at_times, reflectors
+from .receiver import Receiver
 from .room import Room
 from .script import parse_script, perform
 
@@ -27,28 +31,42 @@ class Link:
     background: Background | None = None
 
 
-def record(motion: Motion, link: Link, seed: int) -> Iterator[Records]:
-    """Blocks of records of a motion. `seed` picks the room and the card, whatever the rate."""
-    room_rng, card_rng = np.random.default_rng(seed).spawn(2)
-    background, card = link.background, Card(card_rng, link.band, link.n_rx)
+def simulate_packets(motion: Motion, link: Link, seed: int) -> Iterator[Packets]:
+    """Blocks of packets of a motion. `seed` picks the room and the receiver, whatever the rate."""
+    room_rng, receiver_rng = np.random.default_rng(seed).spawn(2)
+    background, receiver = link.background, Receiver(receiver_rng, link.band, link.n_rx)
     room = Room.random(room_rng, link.band, background.n_tx if background else link.n_tx)
     route, empty = room.route(motion), room.empty_channel()
     if background:
-        time_s, which = background.schedule(motion.duration_s, card_rng)
+        time_s, which = background.schedule(motion.duration_s, receiver_rng)
     else:
-        time_s = card.packet_times(motion.duration_s, link.rate_hz)
+        time_s = receiver.packet_times(motion.duration_s, link.rate_hz)
     for start in range(0, len(time_s), _BLOCK):
         now_s = time_s[start : start + _BLOCK]
         echoes = room.echoes(reflectors(at_times(motion.joints, now_s), at_times(route, now_s)))
         if background:
-            records = background.overlay(echoes, now_s, which[start : start + _BLOCK], start + 1)
+            yield background.overlay(echoes, now_s, which[start : start + _BLOCK])
         else:
-            records = card.measure(empty + echoes, now_s)
+            yield receiver.measure(empty + echoes, now_s)
+
+
+def simulate_bytes(motion: Motion, link: Link, seed: int) -> Iterator[bytes]:
+    """The same as an Intel 5300 logs them, marked as simulated. Its clock starts anywhere."""
+    first_us, n_packets = int(np.random.default_rng(seed).integers(2**32)), 0
+    for packets in simulate_packets(motion, link, seed):
+        records = encode_packets(packets, first_us, n_packets + 1)
         records["reserved"] = SIMULATED_MARK
-        yield records
+        n_packets += len(packets)
+        yield to_bytes(records)
+
+
+def is_marked_simulated(data: bytes) -> bool:
+    """Whether some bytes of a recording are the simulator's."""
+    marks = Framer().feed(data).records["reserved"]
+    return len(marks) > 0 and bool((marks == SIMULATED_MARK).all())
 
 
 def simulate(script: str, link: Link | None = None, seed: int = 0) -> tuple[bytes, list[Span]]:
     """The `.dat` bytes and the labels of a scene such as `still:3,slow_walk:5,stop,clap`."""
     motion = perform(parse_script(script), np.random.default_rng(seed))
-    return b"".join(map(to_bytes, record(motion, link or Link(), seed))), motion.spans
+    return b"".join(simulate_bytes(motion, link or Link(), seed)), motion.spans

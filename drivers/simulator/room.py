@@ -6,15 +6,14 @@ view of the sender to one view of the receiver, either straight or by way of a r
 
 import math
 from dataclasses import dataclass
-from typing import Final, TypeAlias
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import N_ANTENNAS, SUBCARRIER_SPACING_HZ, SUBCARRIERS_HT20
+from ..packets import Csi
+from ..radios.intel5300.records import N_ANTENNAS, SUBCARRIER_SPACING_HZ, SUBCARRIERS_HT20
 from .body import CHEST, CROSS_SECTIONS_M2, MOTION_RATE_HZ, Floats, Motion
-
-Channel: TypeAlias = NDArray[np.complex64]  # [packet, subcarrier, antenna, stream]
 
 LIGHT_M_S: Final = 299_792_458.0
 CARRIERS_HZ: Final = {"2.4": 2.437e9, "5": 5.32e9}  # channels 6 and 64
@@ -99,13 +98,13 @@ class Room:
         place = np.cumsum(motion.speed * np.exp(1j * headings)) / MOTION_RATE_HZ
         return np.stack([self.start[0] + place.real, self.start[1] + place.imag, headings], axis=1)
 
-    def empty_channel(self) -> Channel:
+    def empty_channel(self) -> Csi:
         """The channel of one packet with nobody there; its mean power is 1."""
         lengths_m, paths = self._straight_paths()
         channel = self._sum(paths[None], lengths_m[None])
         return channel / self._level()
 
-    def echoes(self, points: Floats, cross_sections_m2: Floats = CROSS_SECTIONS_M2) -> Channel:
+    def echoes(self, points: Floats, cross_sections_m2: Floats = CROSS_SECTIONS_M2) -> Csi:
         """What reflectors at `points`, [packet, reflector, xyz], add to the empty channel."""
         wavenumber = np.float32(2 * np.pi * self.carrier_hz / LIGHT_M_S)
         legs, chest_m = [], []
@@ -139,7 +138,7 @@ class Room:
         lengths_m, paths = self._straight_paths()
         return float(np.sqrt(np.mean(np.abs(self._sum(paths[None], lengths_m[None])) ** 2)))
 
-    def _sum(self, paths: NDArray[np.complex64], lengths_m: NDArray[np.floating]) -> Channel:
+    def _sum(self, paths: NDArray[np.complex64], lengths_m: NDArray[np.floating]) -> Csi:
         """Add up paths, each turned over the subcarriers by its delay."""
         n_packets, _, n_tx, _, n_rx = paths.shape
         delays_m = lengths_m + self.sender.detours_m[:, None] + self.receiver.detours_m

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from ..errors import CsidError
+from ..span import Span
 from . import moves
 from .body import (
     ANKLES,
@@ -21,7 +22,6 @@ from .body import (
     UP,
     Floats,
     Motion,
-    Span,
     idle,
     smooth,
     wander,

@@ -11,6 +11,7 @@ from scipy.signal import butter, sosfiltfilt
 
 from ..errors import CsidError
 from ..inputs import read_lines
+from ..span import Span
 from .body import (
     ANKLES,
     FORWARD,
@@ -22,7 +23,6 @@ from .body import (
     PELVIS,
     Floats,
     Motion,
-    Span,
     idle,
     smooth,
 )

@@ -5,7 +5,7 @@ from collections import deque
 from datetime import UTC, datetime
 from typing import Final
 
-from ..clock import Packets
+from ..packets import Packets
 
 _MEMORY_S: Final = 30.0  # short enough to follow the drift between the two clocks
 _RECENT_READS: Final = 8

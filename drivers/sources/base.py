@@ -20,7 +20,7 @@ Piece: TypeAlias = bytes | Boundary
 
 
 class Source(ABC):
-    """Gives bytes in `.dat` framing, cut anywhere, and never blocks."""
+    """Gives a radio's bytes as its recordings hold them, cut anywhere, and never blocks."""
 
     live = True  # False for a regular file, which is always ready
     may_be_recording = False  # a pipe, into which one can be poured flat out

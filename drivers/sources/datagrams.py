@@ -32,8 +32,8 @@ _recvmmsg.argtypes = [ctypes.c_int, ctypes.c_void_p, ctypes.c_uint, ctypes.c_int
 class DatagramReader:
     """Reads a socket's queue into slots that are used again by the next call."""
 
-    def __init__(self, link: socket.socket) -> None:
-        self._link = link
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
         # Mapped, so that only the pages that datagrams reach are ever paid for.
         memory = mmap.mmap(-1, N_SLOTS * SLOT_SIZE)
         self._slots = np.frombuffer(memory, np.uint8).reshape(N_SLOTS, SLOT_SIZE)
@@ -46,7 +46,7 @@ class DatagramReader:
 
     def receive(self) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
         """The waiting datagrams, [datagram, byte], and their sizes; perhaps none."""
-        count = _recvmmsg(self._link.fileno(), self._address, N_SLOTS, socket.MSG_DONTWAIT, None)
+        count = _recvmmsg(self._socket.fileno(), self._address, N_SLOTS, socket.MSG_DONTWAIT, None)
         if count < 0 and (number := ctypes.get_errno()) not in (errno.EAGAIN, errno.EINTR):
             raise OSError(number, os.strerror(number))
         return self._slots[: max(count, 0)], self._sizes[: max(count, 0)]

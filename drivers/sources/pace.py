@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from ..clock import Packets
+from ..packets import Packets
 
 MAX_BACKLOG_S: Final = 65.0  # that a live sender may make up: a minute, and its buffers
 _SLACK_S: Final = 3.0  # that a live sender may run ahead of the host's clock

@@ -1,4 +1,4 @@
-"""A TCP listener for `.dat` framing, with one sender at a time.
+"""A TCP listener for a radio's records, with one sender at a time.
 
 The protocol has no handshake, so a connection becomes the sender by sending valid records.
 Until then it holds nothing up, whether it is silent or sends garbage.
@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import structlog
 
 from ..errors import CsidError
-from ..framer import Framer
+from ..stream import PacketStream
 from .base import READ_LIMIT, Boundary, Piece, Source
 
 MAX_CANDIDATES: Final = 16  # connections without a record; as many again may await their turn
@@ -41,11 +41,11 @@ class _Connection:
     peer: str
     heard_s: float
     opening: bytearray = field(default_factory=bytearray)  # all that it sent as a candidate
-    framer: Framer = field(default_factory=Framer)
+    stream: PacketStream = field(default_factory=PacketStream)
 
     @property
     def proven(self) -> bool:
-        counts = self.framer.counts
+        counts = self.stream.counts
         return counts.records > 0 or (counts.other > 2 and not counts.rejected)
 
     def receive(self, limit: int) -> bytes | None:
@@ -148,9 +148,9 @@ class TcpSource(Source):
         if data is None:
             return
         candidate.opening += data
-        candidate.framer.feed(data)
+        candidate.stream.feed(data)
         if not candidate.proven and (not data or len(candidate.opening) >= MAX_GARBAGE):
-            why = "it sent no CSI records in .dat framing" if candidate.opening else None
+            why = "it sent no CSI records" if candidate.opening else None
             self._refuse(candidate, why)
 
     def _promote(self, candidate: _Connection) -> list[Piece]:

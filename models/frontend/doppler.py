@@ -5,9 +5,8 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...drivers.records import N_ANTENNAS
 from .frames import DOPPLER_HZ, SLOTS_PER_WINDOW, WINDOW_S
-from .links import FIRST, N_SMOOTH, SECOND, energy
+from .products import FIRST, N_ANTENNAS, N_SMOOTH, SECOND, energy
 
 MIN_SAMPLES: Final = 3
 _BASE_RATE_HZ: Final = 20
@@ -33,8 +32,6 @@ class Measurement(NamedTuple):
     balance_db: NDArray[np.float32]
     foreign: NDArray[np.float32]
     shape: NDArray[np.complex64]
-    noise: NDArray[np.float32]
-    sense: NDArray[np.float32]
     amplitude_db: NDArray[np.float32]
 
 
@@ -45,25 +42,25 @@ def measure(
     windows = np.arange(len(slots))
     mode = samples["mode"][slots]
     age_s = (end_s[:, None] - samples["time_s"][slots]).astype(np.float32)
-    links = samples["links"][slots].transpose(0, 2, 1, 3)  # [window, link, slot, component]
+    products = samples["products"][slots].transpose(0, 2, 1, 3)  # [window, pair, slot, component]
     taper = np.where(mode > 0, np.sin(age_s * (np.pi / WINDOW_S)) ** 2 + 1e-3, 0)
 
-    overlap = links @ links.conj().swapaxes(2, 3)  # [window, link, slot, slot]
+    overlap = products @ products.conj().swapaxes(2, 3)  # [window, pair, slot, slot]
     likeness = np.abs(overlap)
     kept = _main_sender(likeness, mode, taper)
     taper *= kept
     middle = taper.argmax(axis=1)
     n_kept = kept.sum(axis=1, dtype=np.float32)
     length = likeness[windows, :, middle]
-    usable = (length[windows, :, middle] > 0) & (n_kept >= MIN_SAMPLES)[:, None]  # [window, link]
+    usable = (length[windows, :, middle] > 0) & (n_kept >= MIN_SAMPLES)[:, None]  # [window, pair]
 
     # Turning each sample onto the middle one removes quarter turns and every other phase jump.
     # The shares get back the part of the turn that is no multiple of a quarter.
     turn = overlap[windows, :, middle] / np.maximum(length, 1e-9)
     twice = turn * turn
     share_turn = turn * (1 - 0.25j * (twice * twice).imag)
-    values = np.empty((*links.shape[:3], 3 * N_SMOOTH), np.complex64)  # smooth, rough, shares
-    np.multiply(links, turn[..., None], out=values[..., : 2 * N_SMOOTH])
+    values = np.empty((*products.shape[:3], 3 * N_SMOOTH), np.complex64)  # smooth, rough, shares
+    np.multiply(products, turn[..., None], out=values[..., : 2 * N_SMOOTH])
     shares = samples["shares"][slots].transpose(0, 2, 1, 3)
     np.multiply(shares, share_turn[..., None], out=values[..., 2 * N_SMOOTH :])
     mean = (taper / np.maximum(taper.sum(axis=1, keepdims=True), 1e-9))[:, None, None] @ values
@@ -86,20 +83,18 @@ def measure(
     rate_hz = np.maximum(n_kept / WINDOW_S, _BASE_RATE_HZ)[:, None]
     below_nyquist = np.minimum(np.maximum((rate_hz / 2 - np.abs(_WIDE_HZ)) / 2 + 0.5, 0), 1)
     power *= (below_nyquist * (_BASE_RATE_HZ / rate_hz))[:, None] * usable[..., None]
-    link_power, share_power = power @ _FOLD  # each [window, link, bin]
-    link_power /= np.maximum(usable.sum(axis=1, dtype=np.float32), 1)[:, None, None]
+    pair_power, share_power = power @ _FOLD  # each [window, pair, bin]
+    pair_power /= np.maximum(usable.sum(axis=1, dtype=np.float32), 1)[:, None, None]
 
     shape = mean[:, :, 0, :N_SMOOTH] * usable[..., None]
     amplitude = samples["subcarrier_power"][slots[windows, middle]] + 1e-3
     balance = share_power.reshape(len(slots), 2, N_ANTENNAS, -1).sum(axis=2)
     return Measurement(
-        doppler_db=_decibels((link_power / noise[..., None]).sum(axis=1), 0.25),
-        depth_db=_decibels(link_power.sum(axis=(1, 2)) / len(DOPPLER_HZ), _MIN_NOISE),
+        doppler_db=_decibels((pair_power / noise[..., None]).sum(axis=1), 0.25),
+        depth_db=_decibels(pair_power.sum(axis=(1, 2)) / len(DOPPLER_HZ), _MIN_NOISE),
         balance_db=_decibels(balance, _MIN_BALANCE),
         foreign=1 - n_kept / np.maximum((mode > 0).sum(axis=1, dtype=np.float32), 1),
         shape=shape * (np.maximum(energy(shape), 1e-12) ** -0.5)[..., None],
-        noise=noise,
-        sense=1 - 2 * backwards.astype(np.float32),
         amplitude_db=_decibels(amplitude / amplitude.mean(axis=1, keepdims=True), 1e-6),
     )
 
@@ -119,9 +114,9 @@ def _main_sender(
     most weight is kept.
     """
     total = likeness.sum(axis=1)
-    n_links = total.diagonal(axis1=1, axis2=2)[..., None]
-    distance = 1 - total / np.maximum(n_links, 0.5)
-    comparable = (mode[:, :, None] == mode[:, None]) & (n_links > 0)
+    n_pairs = total.diagonal(axis1=1, axis2=2)[..., None]
+    distance = 1 - total / np.maximum(n_pairs, 0.5)
+    comparable = (mode[:, :, None] == mode[:, None]) & (n_pairs > 0)
     distance = np.where(comparable, distance, _APART)
     nearest = (distance + _SELF).min(axis=2)
     nearest[nearest > 1] = 0

@@ -1,11 +1,12 @@
 """What the front end hands to the models."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final, Self
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ...drivers.blocks import Block
 
 SLOT_RATE_HZ: Final = 40  # one packet a slot is analysed, however many arrive
 SLOTS_PER_FRAME: Final = 5
@@ -19,8 +20,8 @@ DOPPLER_HZ: Final = np.array([-8.0, -6.0, -4.0, -2.0, 2.0, 4.0, 6.0, 8.0, 10.0])
 
 
 @dataclass(frozen=True, slots=True)
-class Frames:
-    """Consecutive frames of one unbroken stretch of signal, in whole decisions.
+class Frames(Block):
+    """Consecutive frames of one unbroken segment of signal, in whole decisions.
 
     A frame describes the `WINDOW_S` before `time_s`, and weights the middle most.
     """
@@ -38,18 +39,5 @@ class Frames:
     balance_db: NDArray[np.float32]
     foreign: NDArray[np.float32]  # [frame], share of packets set aside as another sender's
     # The static channel names the room. Models may use its changes, never the values below.
-    shape: NDArray[np.complex64]  # [frame, link, component], unit norm or 0; arbitrary phase
-    noise: NDArray[np.float32]  # [frame, link], one packet's noise power in `shape`
-    sense: NDArray[np.float32]  # [frame, link], +1 or -1: the way `shape` turns as a path shortens
+    shape: NDArray[np.complex64]  # [frame, pair, component], unit norm or 0; arbitrary phase
     amplitude_db: NDArray[np.float32]  # [frame, subcarrier], for people to look at
-
-    def __len__(self) -> int:
-        return len(self.time_s)
-
-    def __getitem__(self, span: slice) -> Self:
-        return type(self)(*(getattr(self, name)[span] for name in self.__slots__))
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """One block from several."""
-        return cls(*(np.concatenate([getattr(p, name) for p in parts]) for name in cls.__slots__))

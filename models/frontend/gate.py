@@ -60,7 +60,7 @@ class NoiseFloor:
 
 
 class MotionGate:
-    """The gate of one unbroken stretch of signal. Receiver noise is already divided out."""
+    """The gate of one unbroken segment of signal. Receiver noise is already divided out."""
 
     def __init__(self) -> None:
         self._floor = NoiseFloor(least_db=0, first_db=0, most_db=14)

@@ -1,14 +1,12 @@
-"""Cuts a stream of packets into unbroken stretches, and these into frames."""
+"""Turns the packets of each segment into frames."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import Final, NamedTuple
+from collections.abc import Iterable
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...drivers.clock import Packets
-from ...drivers.records import Records, take
+from ...drivers.packets import Packets
 from .doppler import MIN_SAMPLES, Measurement, measure
 from .frames import (
     FRAMES_PER_DECISION,
@@ -18,25 +16,17 @@ from .frames import (
     Frames,
 )
 from .gate import MotionGate
-from .links import SAMPLE, to_samples
+from .products import SAMPLE, to_samples
+from .segments import split_at_gaps
 
-MAX_GAP_S: Final = 0.75  # a longer silence starts the analysis afresh
 _SLOTS_PER_DECISION: Final = SLOTS_PER_FRAME * FRAMES_PER_DECISION
 _RATE_SLOTS: Final = 2 * SLOT_RATE_HZ  # the rate is taken over these
 _WINDOW: Final = np.arange(-SLOTS_PER_WINDOW, 0)
-_MAX_BLOCK_S: Final = 8.0  # keeps the working arrays in the processor's cache
-_MAX_BARREN: Final = 3
 _NO_SLOTS: Final = np.empty(0, np.int64)
 
 
-class Gap(NamedTuple):
-    """The signal broke off."""
-
-    last_s: float
-
-
-class _Stretch:
-    """The state of one unbroken stretch."""
+class _Segment:
+    """The state of one unbroken segment."""
 
     def __init__(self, first_s: float) -> None:
         # Half a slot early, so that evenly spaced packets do not sit on the slots' edges.
@@ -51,14 +41,14 @@ class _Stretch:
     def next_decision_s(self) -> float:
         return self._origin_s + self._due / SLOT_RATE_HZ
 
-    def push(self, records: Records, time_s: NDArray[np.float64]) -> Frames | None:
-        slots = ((time_s - self._origin_s) * SLOT_RATE_HZ).astype(np.int64)
+    def push(self, packets: Packets) -> Frames | None:
+        slots = ((packets.time_s - self._origin_s) * SLOT_RATE_HZ).astype(np.int64)
         first = np.empty(len(slots), bool)
         first[0] = not len(self._slots) or slots[0] != self._slots[-1]
         first[1:] = slots[1:] != slots[:-1]
         if not first.any():
             return None
-        fresh = to_samples(take(records, first), time_s[first])
+        fresh = to_samples(packets[first])
         samples = np.concatenate([self._samples.view(np.uint8), fresh.view(np.uint8)]).view(SAMPLE)
         slots = np.concatenate([self._slots, slots[first]])
 
@@ -111,55 +101,33 @@ class FrontEnd:
     """The front end of one stream. Its frames do not depend on how the packets are blocked."""
 
     def __init__(self) -> None:
-        self._stretch: _Stretch | None = None
-        self.last_s = 0.0  # of the latest packet
-        self._barren = 0  # stretches begun since the last frame
-
-    @property
-    def starved(self) -> bool:
-        """Whether packets come, but so far apart that they make no frames."""
-        return self._barren >= _MAX_BARREN
+        self._segment: _Segment | None = None
 
     @property
     def next_decision_s(self) -> float:
         """The stream time before which packets complete no frame."""
-        return self._stretch.next_decision_s if self._stretch else self.last_s
+        return self._segment.next_decision_s if self._segment else 0.0
 
-    def reset(self) -> None:
-        """Start afresh with the next packet."""
-        self._stretch = None
+    def restart(self) -> None:
+        """Start a new segment with the next packet."""
+        self._segment = None
 
-    def push(self, packets: Packets) -> Iterator[Frames | Gap]:
-        """The frames that these packets complete, and the gaps between them, in order."""
-        records, time_s, breaks = packets
-        if not len(records):
-            return
-        before_s = np.concatenate([[self.last_s], time_s[:-1]])
-        fresh = breaks | (time_s - before_s > MAX_GAP_S)
-        cuts = fresh
-        if time_s[-1] - time_s[0] > _MAX_BLOCK_S:
-            cuts = fresh | (np.floor(time_s / _MAX_BLOCK_S) != np.floor(before_s / _MAX_BLOCK_S))
-        for start, end in pairwise([0, *(np.flatnonzero(cuts[1:]) + 1).tolist(), len(records)]):
-            if fresh[start] and self._stretch:
-                self._stretch = None
-                yield Gap(self.last_s)
-            if not self._stretch:
-                self._stretch = _Stretch(float(time_s[start]))
-                self._barren += 1
-            self.last_s = float(time_s[end - 1])
-            if frames := self._stretch.push(records[start:end], time_s[start:end]):
-                self._barren = 0
-                yield frames
+    def push(self, packets: Packets) -> Frames | None:
+        """The frames that the next unbroken packets complete."""
+        self._segment = self._segment or _Segment(float(packets.time_s[0]))
+        return self._segment.push(packets)
 
 
 def frames_of(blocks: Iterable[Packets]) -> list[Frames]:
-    """All frames of a stream, one `Frames` for each unbroken stretch."""
-    front_end = FrontEnd()
-    stretches: list[list[Frames]] = [[]]
+    """All frames of a stream, one `Frames` for each segment."""
+    front_end, last_s = FrontEnd(), 0.0
+    segments: list[list[Frames]] = [[]]
     for packets in blocks:
-        for part in front_end.push(packets):
-            if isinstance(part, Gap):
-                stretches.append([])
-            else:
-                stretches[-1].append(part)
-    return [Frames.join(parts) for parts in stretches if parts]
+        for after_gap, block in split_at_gaps(packets, last_s):
+            if after_gap:
+                front_end.restart()
+                segments.append([])
+            last_s = float(block.time_s[-1])
+            if frames := front_end.push(block):
+                segments[-1].append(frames)
+    return [Frames.join(parts) for parts in segments if parts]

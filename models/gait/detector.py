@@ -6,12 +6,12 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bundle import Bundle, check_probabilities
-from ..detection import Detection, Interruption
+from ..detection import Detection
 from ..frontend import FRAMES_PER_DECISION, WINDOW_S, Frames
+from ..store.model import Model, check_probabilities
 from .activities import ACTIVITIES, STILL
-from .episodes import Episodes, Thresholds
-from .picture import HISTORY_FRAMES, N_INPUTS, RowMaker, Values, first_history, pictures
+from .features import HISTORY_FRAMES, N_INPUTS, FeatureRows, Values, feature_maps, first_history
+from .tracker import ActivityTracker, Thresholds
 
 INPUT: Final = "pictures"
 LAST_OF_DECISION: Final = slice(FRAMES_PER_DECISION - 1, None, FRAMES_PER_DECISION)
@@ -20,9 +20,9 @@ _LINGER_S: Final = 1.3  # stops and weak freezes lie at the edge of what opens t
 
 def at_rest(thresholds: Thresholds) -> NDArray[np.float32]:
     """The probabilities that stand in for the model's while it rests."""
-    doubt = (1 - thresholds.still_at_rest) / (len(ACTIVITIES) - 1)
+    distillation = (1 - thresholds.still_at_rest) / (len(ACTIVITIES) - 1)
     is_still = np.arange(len(ACTIVITIES)) == STILL
-    return np.where(is_still, thresholds.still_at_rest, doubt).astype(np.float32)
+    return np.where(is_still, thresholds.still_at_rest, distillation).astype(np.float32)
 
 
 def last_motion_s(frames: Frames, before_s: float = -np.inf) -> NDArray[np.float64]:
@@ -42,61 +42,61 @@ def moments_s(frames: Frames) -> NDArray[np.float64]:
 
 
 @dataclass
-class _Stretch:
-    """What is remembered of one unbroken stretch of signal."""
+class _Segment:
+    """What is remembered of one unbroken segment of signal."""
 
-    episodes: Episodes
-    row_maker: RowMaker = field(default_factory=RowMaker)
+    tracker: ActivityTracker
+    feature_rows: FeatureRows = field(default_factory=FeatureRows)
     history: Values | None = None
     moved_s: float = -np.inf
     latest: list[float] = field(default_factory=list)
 
 
 class GaitDetector:
-    """Implements `detectors.Detector` for gait models."""
+    """Implements `Detector` for gait models."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
-        self._at_rest = at_rest(Thresholds(**bundle.card.thresholds))
-        self._stretch = _Stretch(Episodes(bundle.card))
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._at_rest = at_rest(Thresholds(**model.card.thresholds))
+        self._segment = _Segment(ActivityTracker(model.card))
 
     @property
     def probabilities(self) -> dict[str, float]:
         """The model's latest output by label; empty while it rests."""
-        return dict(zip(ACTIVITIES, self._stretch.latest, strict=False))
+        return dict(zip(ACTIVITIES, self._segment.latest, strict=False))
 
-    def warm_up(self) -> None:
+    def check(self) -> None:
         """Run the model as a stream will, and raise if it does not fit its card."""
-        if tuple(self._bundle.card.labels) != ACTIVITIES:
+        if tuple(self._model.card.labels) != ACTIVITIES:
             raise ValueError(f"a gait model must give {', '.join(ACTIVITIES)}, in this order")
         for n_decisions in (1, 3):
             self._classify(np.random.default_rng(0).normal(0, 5, (n_decisions, N_INPUTS)))
 
     def _classify(self, inputs: NDArray[np.floating]) -> Values:
-        output = self._bundle.run({INPUT: inputs.astype(np.float32, copy=False)})[0]
+        output = self._model.run({INPUT: inputs.astype(np.float32, copy=False)})[0]
         check_probabilities(output, (len(inputs), len(ACTIVITIES)), exhaustive=True)
         return output
 
     def push(self, frames: Frames) -> list[Detection]:
         """Take the next frames."""
-        stretch = self._stretch
-        moved_s = last_motion_s(frames, stretch.moved_s)
-        rows, asked = stretch.row_maker.push(frames), awake(frames, moved_s)
-        history = first_history(rows) if stretch.history is None else stretch.history
+        segment = self._segment
+        moved_s = last_motion_s(frames, segment.moved_s)
+        rows, asked = segment.feature_rows.push(frames), awake(frames, moved_s)
+        history = first_history(rows) if segment.history is None else segment.history
         table = np.tile(self._at_rest, (len(asked), 1))
         if asked.any():
-            table[asked] = self._classify(pictures(history, rows, asked))
-        stretch.history = np.concatenate([history, rows])[-HISTORY_FRAMES:]
-        stretch.moved_s, stretch.latest = moved_s[-1], table[-1].tolist() if asked[-1] else []
+            table[asked] = self._classify(feature_maps(history, rows, asked))
+        segment.history = np.concatenate([history, rows])[-HISTORY_FRAMES:]
+        segment.moved_s, segment.latest = moved_s[-1], table[-1].tolist() if asked[-1] else []
         times_s = moments_s(frames).tolist(), frames.decided_s[LAST_OF_DECISION].tolist()
         return [
             detection
             for decision in zip(table.tolist(), *times_s, strict=True)
-            for detection in stretch.episodes.step(*decision)
+            for detection in segment.tracker.step(*decision)
         ]
 
-    def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:
-        """The signal stopped at `last_s`: decide what is pending, and start afresh."""
-        found = self._stretch.episodes.finish(reason, last_s, decided_s)
-        self._stretch = _Stretch(Episodes(self._bundle.card))
+    def interrupt(self, decided_s: float) -> list[Detection]:
+        """The signal has stopped: decide what is pending, and start afresh."""
+        found = self._segment.tracker.finish(decided_s)
+        self._segment = _Segment(ActivityTracker(self._model.card))
         return found

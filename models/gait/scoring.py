@@ -5,20 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Final
+from typing import Final, Self
 
-import numpy as np
-
-from ...drivers.clock import Packets
-from ...drivers.files import read_packets
-from ...drivers.simulator.body import Span
-from ..bundle import Bundle
+from ...drivers.span import Span
 from ..detection import Detection
-from ..evaluation import Evaluation
-from ..frontend import FRAME_RATE_HZ, Frames
-from ..labels import Recording
-from ..rates import FalseRate
-from ..sensor import OFF_BELOW, Sensor
+from ..evaluation.figures import Evaluation
+from ..evaluation.observation import Observation, hours_by_kind
 from .activities import ACTIVITIES, activity_of
 
 MOVEMENTS: Final = ("slow_walk", "fast_walk", "sit_stand")
@@ -33,8 +25,16 @@ class Outcome:
     spans: Sequence[Span]  # a clip is one span
     detections: Sequence[Detection]
     duration_s: float
-    quiet_s: float = 0.0  # time during which the model was on, with the gate closed
-    moving_s: float = 0.0
+    n_watched: int = 0  # frames during which the model was on
+    n_moving: int = 0  # those of them with motion
+
+    @classmethod
+    def of(cls, seen: Observation) -> Self:
+        """The outcome of an observation."""
+        moving = seen.watched()
+        return cls(
+            seen.person, seen.spans, seen.detections, seen.duration_s, len(moving), moving.sum()
+        )
 
     def marked(self, activity: str) -> list[Span]:
         """The labelled spans of one activity, cut to the recording."""
@@ -72,48 +72,14 @@ class Outcome:
         return next((label for label, _ in longest_first if label in among), "still")
 
 
-def spans_of(recording: Recording) -> list[Span]:
-    """A recording's marks as spans; the label of a clip runs from its start for ever."""
-    return [
-        Span(label, start_s or 0.0, math.inf if end_s is None else end_s)
-        for label, start_s, end_s in recording.marks
-    ]
-
-
-def observe(bundle: Bundle, recording: Recording) -> Outcome:
-    """Replay a recording, telling the model nothing of its labels."""
-    person = recording.person or str(recording.path)
-    return stream([bundle], read_packets(recording.path), person, spans_of(recording))[0]
-
-
-def stream(
-    bundles: Sequence[Bundle], blocks: Iterable[Packets], person: str, spans: Sequence[Span]
-) -> list[Outcome]:
-    """The outcome of one stream for each of some models, whose names differ."""
-    slowest_hz = OFF_BELOW * max(bundle.card.min_rate_hz for bundle in bundles)
-    n_frames = np.zeros(2)  # quiet, moving
-
-    def count(frames: Frames) -> None:
-        n_frames[:] += np.bincount(frames.moving[frames.rate_hz >= slowest_hz], minlength=2)
-
-    sensor, found, last_s = Sensor(bundles), [], 0.0
-    sensor.on_frames = count
-    for packets in blocks:
-        found += sensor.push(packets)
-        last_s = float(packets.time_s.max(initial=last_s))
-    found += sensor.interrupt("stream_ended")
-    if sensor.failure:
-        raise sensor.failure
-    seconds = (n_frames / FRAME_RATE_HZ).tolist()
-    return [
-        Outcome(person, spans, [d for d in found if d.model == bundle.card.name], last_s, *seconds)
-        for bundle in bundles
-    ]
+def score(observations: Sequence[Observation]) -> Evaluation:
+    """All figures of some observations."""
+    return evaluate(map(Outcome.of, observations))
 
 
 def evaluate(outcomes: Iterable[Outcome]) -> Evaluation:
     """All figures. A recording in which the model was never on counts for nothing."""
-    heard = [outcome for outcome in outcomes if outcome.quiet_s + outcome.moving_s]
+    heard = [outcome for outcome in outcomes if outcome.n_watched]
     result = Evaluation(figures=freeze_scores(heard))
     for outcome in heard:
         for label, start_s, end_s in outcome.spans:
@@ -124,12 +90,10 @@ def evaluate(outcomes: Iterable[Outcome]) -> Evaluation:
     if result.confusion:
         n_right = sum(n for (truth, found), n in result.confusion.items() if truth == found)
         result.figures["activity_accuracy"] = n_right / result.confusion.total()
-    for kind in ("quiet", "moving"):
-        # A freeze needs motion, so it counts as quiet if its recording is mostly at rest.
-        own = [o for o in heard if (o.moving_s < o.quiet_s / 4) == (kind == "quiet")]
-        if own:
-            hours = sum(o.quiet_s + o.moving_s for o in own) / 3600
-            result.false_rates[kind] = FalseRate(sum(o.false_starts() for o in own), hours)
+    for outcome in heard:
+        result.add_false_events(
+            outcome.false_starts(), *hours_by_kind(outcome.n_watched, outcome.n_moving)
+        )
     return result
 
 

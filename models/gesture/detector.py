@@ -5,14 +5,15 @@ Learning the second is what carries a gesture across a pause without delaying ev
 """
 
 from collections import deque
+from collections.abc import Iterator
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bundle import Bundle, check_probabilities
-from ..detection import Detection, Interruption
+from ..detection import Detection
 from ..frontend import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
+from ..store.model import Model, check_probabilities
 from .action import action_times, find_action
 from .features import BALANCE_RISE, N_FEATURES, N_SPECTRA, GestureFeatures, floors_db, level_db
 
@@ -26,7 +27,7 @@ _MISJUDGED_DB: Final = 3.0
 
 
 class _Opening:
-    """The first seconds of a stretch, kept until the room's floor is surely known.
+    """The first seconds of a segment, kept until the room's floor is surely known.
 
     A stream that begins in motion takes that motion for its floor, and learns better at the first
     lull. What came before is then read again.
@@ -56,12 +57,12 @@ class _Opening:
 class GestureDetector:
     """The gesture model's state in one stream."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
-        self._card = bundle.card
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._card = model.card
         self._blank = {
             state.name: np.zeros(state.shape, np.float32)
-            for state in bundle.session.get_inputs()[1:]
+            for state in model.session.get_inputs()[1:]
         }
         self._features = GestureFeatures()
         self._opening: _Opening | None = _Opening()
@@ -81,18 +82,17 @@ class GestureDetector:
             return {}
         return dict(zip(self._card.labels, self._latest.tolist(), strict=True))
 
-    def warm_up(self) -> None:
+    def check(self) -> None:
         """Run the model as a stream will, and raise if it does not fit its card."""
         for features in np.random.default_rng(0).normal(0, 5, (3, FRAMES_PER_DECISION, N_FEATURES)):
             self._step(features.astype(np.float32))
         if missing := {"gesture", "complete", "least_motion_db"} - set(self._card.thresholds):
             raise ValueError(f"the threshold {min(missing)!r} is missing")
 
-    def push(self, frames: Frames) -> list[Detection]:
+    def push(self, frames: Frames) -> Iterator[Detection]:
         """Take the next frames, and return the gestures that they complete."""
         features = self._features.push(frames)
         loud = (frames.moving | (level_db(features) > WAKE_DB)).tolist()
-        found = []
         for at in range(0, len(frames), FRAMES_PER_DECISION):
             now = slice(at, at + FRAMES_PER_DECISION)
             if self._opening and self._opening.add(frames[now], features[now]):
@@ -102,10 +102,9 @@ class GestureDetector:
             if self._opening and len(self._opening.time_s) >= _MEMORY_FRAMES:
                 self._opening = None
             if self._state is not None and self._complete >= self._card.thresholds["complete"]:
-                found += self._decide(float(frames.decided_s[at]))
-        return found
+                yield from self._decide(float(frames.decided_s[at]))
 
-    def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:  # noqa: ARG002
+    def interrupt(self, decided_s: float) -> list[Detection]:
         """Decide a gesture that the signal broke off in, whether or not it looks complete."""
         pending = self._state is not None and self._quiet < _LEAD_DECISIONS
         found = self._decide(decided_s) if pending else []
@@ -140,7 +139,7 @@ class GestureDetector:
 
     def _step(self, features: NDArray[np.float32]) -> None:
         inputs = {"frames": features.reshape(-1, N_FEATURES), **(self._state or self._blank)}
-        probabilities, complete, *state = self._bundle.run(inputs)
+        probabilities, complete, *state = self._model.run(inputs)
         check_probabilities(probabilities, self._latest.shape, exhaustive=False)
         check_probabilities(complete.ravel(), (1,), exhaustive=False)
         self._latest, self._complete = probabilities, complete.item()

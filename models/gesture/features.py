@@ -18,7 +18,7 @@ LEAST_BALANCE_DB: Final = -45.0
 
 
 class GestureFeatures:
-    """The features of one unbroken stretch of signal."""
+    """The features of one unbroken segment of signal."""
 
     def __init__(self) -> None:
         self._floor = NoiseFloor(least_db=LEAST_BALANCE_DB, first_db=-25, most_db=-12)

@@ -1,19 +1,15 @@
 """Turns a trained network into a model folder."""
 
-import hashlib
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Final
 
 import numpy as np
 import torch
 
 from ...drivers.errors import CsidError
-from ...drivers.outputs import Outputs
-from ..bundle import Bundle
-from ..card import CARD_FILE, GRAPH_FILE, ModelCard
+from ..store.model import Model
 
 OPSET: Final = 17  # old enough for the onnxruntime that Ubuntu 18.04 can run
 
@@ -42,7 +38,7 @@ def to_onnx(
 
 
 def check_onnx(
-    bundle: Bundle,
+    model: Model,
     network: torch.nn.Module,
     inputs: Mapping[str, torch.Tensor],
     tolerance: float = 1e-4,
@@ -50,7 +46,7 @@ def check_onnx(
     """The largest difference between onnxruntime and torch, which must be within `tolerance`."""
     with torch.no_grad():
         expected = network.eval()(*inputs.values())
-    found = bundle.run({name: value.numpy() for name, value in inputs.items()})
+    found = model.run({name: value.numpy() for name, value in inputs.items()})
     pairs = zip(found, expected if isinstance(expected, tuple) else [expected], strict=True)
     difference = float(np.max([np.abs(a - b.numpy()).max() for a, b in pairs]))
     if not difference <= tolerance:
@@ -59,11 +55,3 @@ def check_onnx(
             "try other versions of torch and onnxruntime"
         )
     return difference
-
-
-def save_model(folder: Path, card: ModelCard, graph: bytes, **more_files: bytes) -> None:
-    """Write a model folder, with the graph's checksum in its card."""
-    card = card.model_copy(update={"graph_sha256": hashlib.sha256(graph).hexdigest()})
-    text = card.model_dump_json(indent=1) + "\n"
-    with Outputs() as outputs:
-        outputs.write_folder(folder, {GRAPH_FILE: graph, CARD_FILE: text.encode(), **more_files})

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csid.drivers.encoder import encode
-from csid.drivers.records import to_bytes
+from csid.drivers.radios.intel5300.encoder import encode
+from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.stream import PacketStream
 from support import still_channel
 
@@ -85,7 +85,7 @@ def test_counter_gaps_are_losses_and_a_wrap_is_not():
 
     stream.feed(stamped([0, 10, 20, 30], count=[65534, 65535, 65536, 65540]))
 
-    assert stream.lost == 3
+    assert stream.clock.lost == 3
 
 
 STEPS_MS = st.sampled_from([0, 1, 10, 10, 10, 50, 800, 70_000, -5, -6000, 2_000_000])

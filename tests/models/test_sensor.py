@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csid.drivers.files import find_recordings, read_packets
+from csid.drivers.recordings import find_recordings, read_packets
 from csid.drivers.simulator.recording import Link, simulate
-from csid.drivers.stream import PacketStream
 from csid.models.sensor import Sensor
-from support import disturbed, sense, still_bytes, still_channel
+from support import disturbed, packets_in, sense, still_bytes, still_channel
 
 
 @cache
@@ -21,48 +20,48 @@ def eventful():
 
 @settings(max_examples=15)
 @given(st.integers(100, 200_000))
-def test_the_same_bytes_give_the_same_events_however_they_are_chunked(bundles, size):
-    whole = sense(eventful(), bundles)
+def test_the_same_bytes_give_the_same_events_however_they_are_chunked(models, size):
+    whole = sense(eventful(), models)
 
     assert {"gesture", "activity"} <= {detection.topic for detection in whole}
-    assert sense(eventful(), bundles, size) == whole
+    assert sense(eventful(), models, size) == whole
 
 
 @given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
-def test_the_cards_habits_in_a_still_room_give_no_event(bundles, seed, rate_hz):
+def test_hardware_impairments_in_a_still_room_give_no_event(models, seed, rate_hz):
     data = disturbed(still_channel(6 * rate_hz, n_tx=2, seed=seed), rate_hz, seed)
 
-    assert {detection.label for detection in sense(data, bundles)} == {"still"}
+    assert {detection.label for detection in sense(data, models)} == {"still"}
 
 
 @pytest.mark.parametrize("rate_hz", [0.5, 2, 8])
-def test_a_slow_link_turns_the_models_off_with_the_reason(bundles, rate_hz):
-    sensor = Sensor(bundles)
+def test_a_slow_link_turns_the_models_off_with_the_reason(models, rate_hz):
+    sensor = Sensor(models)
 
-    found = sensor.push(PacketStream().feed(still_bytes(20, rate_hz)))
+    found = sensor.push(packets_in(still_bytes(20, rate_hz)))
 
     assert not found
     assert sensor.activity is None
     assert all("too slow" in reason for reason in sensor.model_states.values())
 
 
-def test_the_models_come_back_when_the_link_does(bundles):
-    sensor = Sensor(bundles)
+def test_the_models_come_back_when_the_link_does(models):
+    sensor = Sensor(models)
 
-    sensor.push(PacketStream().feed(still_bytes(5, 8) + still_bytes(5, 50, start_us=5_000_000)))
+    sensor.push(packets_in(still_bytes(5, 8) + still_bytes(5, 50, start_us=5_000_000)))
 
     assert sensor.activity == "still"
     assert not any(sensor.model_states.values())
 
 
 @pytest.mark.parametrize("name", ["wiar", "cai", "hu", "hu-quiet", "rooms", "forbes", "format"])
-def test_every_real_recording_replays_without_nan(data, bundles, name):
+def test_every_real_recording_replays_without_nan(data, models, name):
     def check(frames):
         assert all(np.isfinite(getattr(frames, field)).all() for field in frames.__slots__)
 
     found = []
     for path in find_recordings([data / name]):
-        sensor = Sensor(bundles)
+        sensor = Sensor(models)
         sensor.on_frames = check
         found += [detection for block in read_packets(path) for detection in sensor.push(block)]
         found += sensor.interrupt("stream_ended")

@@ -78,7 +78,7 @@ export class Plots {
     if (this.#isStale) {
       this.#isStale = false;
       this.#fitAmplitude();
-      this.#drawHeat("amplitude", this.#amplitude, [...Array(30).keys()]);
+      this.#drawHeat("amplitude", this.#amplitude, [...(this.#frames.at(-1)?.amplitude ?? []).keys()]);
       this.#drawHeat("doppler", DOPPLER, this.#dopplerRows);
       this.#drawMotion();
       this.#drawEvents();
@@ -119,7 +119,7 @@ export class Plots {
     ramp.explain(this.lanes.amplitude.querySelector(".key"), "dB against the mean");
   }
 
-  // One pixel for each frame and row; the browser stretches it.
+  // One pixel for each frame and row; the browser segments it.
   #drawHeat(name, ramp, rows) {
     const canvas = this.lanes[name].querySelector("canvas");
     const height = (rows.at(-1) ?? 0) + 1;
@@ -147,24 +147,24 @@ export class Plots {
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, width, height);
     const x = (timeS) => width * (1 - Math.max(this.#edgeS - timeS, 0) / TAPE_S);
-    const stretches = [];
+    const segments = [];
     this.#frames.forEach((frame, at) => {
       const follows = frame.timeS - this.#frames[at - 1]?.timeS < 1.5 / FRAME_RATE_HZ;
-      if (follows) stretches.at(-1).push(frame);
-      else stretches.push([frame]);
+      if (follows) segments.at(-1).push(frame);
+      else segments.push([frame]);
     });
     const signal = new Path2D();
-    for (const frames of stretches) {
+    for (const frames of segments) {
       const left = x(frames[0].timeS - 1 / FRAME_RATE_HZ);
       signal.rect(left, 0, x(frames.at(-1).timeS) - left, height);
     }
     pen.fillStyle = "#090d13";
     pen.fill(signal);
-    return { pen, x, width, height, stretches, signal };
+    return { pen, x, width, height, segments, signal };
   }
 
   #drawMotion() {
-    const { pen, x, height, stretches } = this.#sheet("motion");
+    const { pen, x, height, segments } = this.#sheet("motion");
     const y = (db) => height * (1 - Math.min(Math.max(db / MOTION_DB, 0.01), 0.99));
     const byLevel = (above, below) => {
       const paint = pen.createLinearGradient(0, 0, 0, height);
@@ -175,7 +175,7 @@ export class Plots {
     pen.fillStyle = byLevel("#5cc8ff38", "#8595a720");
     pen.lineWidth = 1.5;
     pen.lineJoin = "round";
-    for (const frames of stretches) {
+    for (const frames of segments) {
       pen.beginPath();
       for (const frame of frames) pen.lineTo(x(frame.timeS), y(frame.motion));
       pen.stroke();

@@ -16,6 +16,10 @@ const TROUBLES = new Map([
   ["ended", "Stream ended"],
   ["gone", "Not being watched"],
 ]);
+const IMPAIRMENTS = new Map([
+  ["too_slow", "Link too slow"],
+  ["model_failed", "A model has failed"],
+]);
 
 export class Source {
   freeze = null; // {episode, startS}; a page opened during a freeze does not know its start
@@ -74,7 +78,7 @@ export class Source {
     this.#counts = [];
     this.models.switchOff("no daemon");
     for (const value of this.root.querySelectorAll(".rate, .loss, .lag")) setText(value, "–");
-    this.#showAntennas([null, null, null]);
+    this.#showAntennas([]);
     this.#showState();
   }
 
@@ -126,7 +130,7 @@ export class Source {
 
   #showState() {
     const doing = this.#activity ? wording(this.#activity) : this.#isMoving ? "motion" : "quiet";
-    const slow = this.#state === "too_slow" ? "Link too slow" : null;
+    const slow = this.#state === "ok" ? null : (IMPAIRMENTS.get(this.#state) ?? wording(this.#state));
     const text = TROUBLES.get(this.#state) ?? (this.freeze ? "freeze" : (slow ?? doing));
     setText(this.#find(".state"), text);
     this.root.dataset.state = this.freeze ? "frozen" : this.#state;
@@ -147,8 +151,12 @@ export class Source {
   }
 
   #showAntennas(rss) {
+    for (let at = this.root.querySelectorAll(".antenna").length; at < rss.length; at++) {
+      const row = this.#find(".lag").closest("dl").appendChild(fromTemplate("antenna"));
+      setText(row.firstChild, `Antenna ${String.fromCharCode(65 + at)}`);
+    }
     this.root.querySelectorAll(".antenna dd").forEach(({ children: [figure, meter] }, at) => {
-      const isHeard = rss[at] !== null;
+      const isHeard = (rss[at] ?? null) !== null;
       setText(figure, isHeard ? `${signed(rss[at])} dBm` : "–");
       setMeter(meter, isHeard ? (rss[at] - WEAK_DBM) / (STRONG_DBM - WEAK_DBM) : 0);
     });
@@ -157,12 +165,12 @@ export class Source {
   #log(event) {
     const row = fromTemplate("event");
     const [when, what, detail] = row.children;
-    const isEnd = event.topic === "fog.end";
+    const isEnd = event.topic.endsWith(".end");
     const lengthS = isEnd ? event.end_s - event.start_s : 0;
     const time = new Date(Date.parse(event.time) + 1000 * lengthS).toLocaleTimeString("en-GB");
     row.dataset.topic = event.topic;
     setText(when, event.time ? time : `${(event.start_s + lengthS).toFixed(1)} s`);
-    setText(what, isEnd ? `freeze: ${wording(event.reason)}` : wording(event.label));
+    setText(what, isEnd ? `${wording(event.label)}: ${wording(event.reason)}` : wording(event.label));
     setText(detail, isEnd ? `${lengthS.toFixed(1)} s` : `${Math.round(100 * event.confidence)}%`);
     const list = this.#find(".log ol");
     if (event.simulated_training) {

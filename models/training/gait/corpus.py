@@ -8,7 +8,7 @@ from rich.progress import Progress
 
 from ....drivers.errors import CsidError
 from ....drivers.simulator.background import Background
-from ...labels import Recording
+from ...datasets.labels import LabelledRecording
 from .examples import Example
 from .recorded import recorded_examples
 from .simulated import SCENE_S, scripted_example, worn_examples
@@ -26,7 +26,7 @@ def find_motion_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def gather(
-    recordings: Sequence[Recording],
+    recordings: Sequence[LabelledRecording],
     motion_files: Sequence[Path],
     n_scenes: int,
     seed: int,
@@ -48,7 +48,7 @@ def gather(
 
 
 def describe(
-    recordings: Sequence[Recording], motion_files: Sequence[Path], n_scenes: int
+    recordings: Sequence[LabelledRecording], motion_files: Sequence[Path], n_scenes: int
 ) -> list[str]:
     """What `gather` was given, as lines for a model card."""
     n_simulated = sum(recording.simulated for recording in recordings)

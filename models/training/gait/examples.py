@@ -1,4 +1,4 @@
-"""Recordings as the trainer holds them, and the pictures drawn from them."""
+"""Recordings as the trainer holds them, and the feature maps drawn from them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ....drivers.simulator.body import Span
+from ....drivers.span import Span
 from ...frontend import FRAMES_PER_DECISION, Frames
 from ...gait.activities import FAST_WALK, SLOW_WALK
 from ...gait.detector import awake, last_motion_s, moments_s
-from ...gait.picture import HISTORY_FRAMES, RowMaker, Values, first_history, pictures
+from ...gait.features import HISTORY_FRAMES, FeatureRows, Values, feature_maps, first_history
 from .fit import Samples
 from .targets import NO_FREEZE, Allowed, any_of
 
@@ -25,7 +25,7 @@ _OPEN: Final = -1  # the class of a decision whose label leaves several
 
 @dataclass(frozen=True)
 class Example:
-    """One unbroken stretch of a labelled recording."""
+    """One unbroken segment of a labelled recording."""
 
     kind: Kind
     person: str
@@ -48,23 +48,23 @@ class Example:
         spans: Sequence[Span] = (),
     ) -> "Example":
         """The example that frames and their targets make."""
-        asked, rows = awake(frames, last_motion_s(frames)), RowMaker().push(frames)
+        asked, rows = awake(frames, last_motion_s(frames)), FeatureRows().push(frames)
         return cls(kind, person, group, spans, moments_s(frames), asked, allowed, rows)
 
-    def pictures(self) -> Values:
-        """What the model is shown when the stretch is streamed."""
-        return pictures(first_history(self.rows), self.rows, self.awake)
+    def feature_maps(self) -> Values:
+        """What the model is shown when the segment is streamed."""
+        return feature_maps(first_history(self.rows), self.rows, self.awake)
 
 
 def to_samples(examples: Sequence[Example], rng: np.random.Generator) -> Samples:
-    """The pictures of examples, weighted so that no kind, class or person drowns the others.
+    """The feature maps of examples, weighted so that no kind, class or person drowns the others.
 
     Real clips are short and begin from rest. Were that all, a model would know them by it, so
     each is also shown following the end of another clip, most often a walk.
     """
     real = [e for e in examples if e.kind == "real" and len(e.rows) >= HISTORY_FRAMES]
     walks = [e for e in real if _classes(e.allowed[-1:])[0] in (SLOW_WALK, FAST_WALK)]
-    parts = [(e, e.pictures(), e.allowed[e.awake]) for e in examples]
+    parts = [(e, e.feature_maps(), e.allowed[e.awake]) for e in examples]
     for example in examples:
         if example.kind == "real" and real:
             pool = walks if walks and rng.random() < 0.5 else real
@@ -81,7 +81,7 @@ def to_samples(examples: Sequence[Example], rng: np.random.Generator) -> Samples
 
 
 def _spliced(before: Example, example: Example, rng: np.random.Generator) -> tuple[Values, Allowed]:
-    """The pictures and targets of the seconds after `before`, had part of `example` come next."""
+    """Inputs and targets of the seconds after `before`, had part of `example` come next."""
     start = int(rng.integers(len(example.awake) // 2 + 1))
     end = start + HISTORY_FRAMES // FRAMES_PER_DECISION
     allowed = example.allowed[start:end].copy()
@@ -89,7 +89,7 @@ def _spliced(before: Example, example: Example, rng: np.random.Generator) -> tup
     allowed[:8] |= any_of("stop") | before.allowed[-1] & NO_FREEZE
     rows = example.rows[start * FRAMES_PER_DECISION : end * FRAMES_PER_DECISION]
     asked = example.awake[start:end]
-    return pictures(before.rows[-HISTORY_FRAMES:], rows, asked), allowed[asked]
+    return feature_maps(before.rows[-HISTORY_FRAMES:], rows, asked), allowed[asked]
 
 
 def _classes(allowed: Allowed) -> NDArray[np.intp]:

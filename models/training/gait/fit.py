@@ -1,4 +1,4 @@
-"""Fits a network to pictures, and searches for its training settings."""
+"""Fits a network to feature maps, and searches for its training settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import optuna
 import torch
 from torch import Tensor, nn
 
-from ...gait.picture import N_INPUTS, N_ROWS, ROWS
+from ...gait.features import N_INPUTS, N_ROWS, ROWS
 
 _IS_DEPTH: Final = torch.arange(N_INPUTS) % N_ROWS == ROWS.index("depth")
 _DEPTH_JITTER_DB: Final = 2.0  # the same motion, nearer to the link or further from it
@@ -54,10 +54,10 @@ class Standardise(nn.Module):
         """The standardised inputs."""
         return (inputs - self.mean) / self.deviation
 
-    def jittered(self, pictures: Tensor) -> Tensor:
-        """Standardised pictures, each as it might have come out in another room."""
-        shift_db = _DEPTH_JITTER_DB * torch.randn(len(pictures), 1) * _IS_DEPTH
-        return self.forward(pictures + shift_db) + _NOISE * torch.randn_like(pictures)
+    def jittered(self, feature_maps: Tensor) -> Tensor:
+        """Standardised feature maps, each as it might have come out in another room."""
+        shift_db = _DEPTH_JITTER_DB * torch.randn(len(feature_maps), 1) * _IS_DEPTH
+        return self.forward(feature_maps + shift_db) + _NOISE * torch.randn_like(feature_maps)
 
 
 def loss(logits: Tensor, allowed: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ _SETTINGS: Final = Settings(learning_rate=1e-3)
 
 
 class Fusion(nn.Module):
-    """Standardised pictures in, logits out."""
+    """Standardised feature maps in, logits out."""
 
     kept: Tensor
 
@@ -31,9 +31,11 @@ class Fusion(nn.Module):
         self.register_buffer("kept", kept)
         self.classifier = classifier
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        """Logits, [picture, class]."""
-        logits: Tensor = self.classifier(joined_features(self._networks, pictures)[:, self.kept])
+    def forward(self, feature_maps: Tensor) -> Tensor:
+        """Logits, [feature_map, class]."""
+        logits: Tensor = self.classifier(
+            joined_features(self._networks, feature_maps)[:, self.kept]
+        )
         return logits
 
     def summary(self) -> str:
@@ -46,9 +48,9 @@ class Fusion(nn.Module):
         )
 
 
-def joined_features(networks: Sequence[Network], pictures: Tensor) -> Tensor:
+def joined_features(networks: Sequence[Network], feature_maps: Tensor) -> Tensor:
     """The features of all networks, one after the other."""
-    return torch.cat([network.features(pictures) for network in networks], dim=1)
+    return torch.cat([network.features(feature_maps) for network in networks], dim=1)
 
 
 def attention(networks: Sequence[Network], features: Tensor) -> Tensor:

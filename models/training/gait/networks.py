@@ -1,6 +1,6 @@
-"""E3-ST and PD-RAN2, the two networks that read a gait picture.
+"""E3-ST and PD-RAN2, the two networks that read a gait feature_map.
 
-Both take [picture, 200] standardised values, offer `features`, and return class logits.
+Both take [feature_map, 200] standardised values, offer `features`, and return class logits.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from ...gait.picture import N_COLUMNS, N_INPUTS, N_ROWS
+from ...gait.features import N_COLUMNS, N_INPUTS, N_ROWS
 
 _N_TOKENS: Final = 4  # each is a run of columns; time and cost grow with their number
 _STAGES: Final = ((3, 1.0), (4, 0.75), (6, 0.5))  # attention heads, and share of the dropout
@@ -36,18 +36,18 @@ class Network(nn.Module):
     n_features: int
     head: nn.Sequential
 
-    def features(self, pictures: Tensor) -> Tensor:
-        """What the head reads, [picture, feature]."""
+    def features(self, feature_maps: Tensor) -> Tensor:
+        """What the head reads, [feature_map, feature]."""
         raise NotImplementedError
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        """Logits, [picture, class]."""
-        logits: Tensor = self.head(self.features(pictures))
+    def forward(self, feature_maps: Tensor) -> Tensor:
+        """Logits, [feature_map, class]."""
+        logits: Tensor = self.head(self.features(feature_maps))
         return logits
 
 
 class _EncoderStage(nn.Module):
-    """Works on [picture * token, width], so that each layer is one matrix product."""
+    """Works on [feature_map * token, width], so that each layer is one matrix product."""
 
     def __init__(self, width: int, n_heads: int, dropout: float) -> None:
         super().__init__()
@@ -88,9 +88,11 @@ class E3ST(Network):
         self.norm = nn.BatchNorm1d(width)
         self.head = nn.Sequential(nn.Linear(width, 96), nn.GELU(), nn.Linear(96, n_classes))
 
-    def features(self, pictures: Tensor) -> Tensor:
+    def features(self, feature_maps: Tensor) -> Tensor:
         """The mean of the encoded tokens."""
-        tokens = self.embedding(pictures[:, :, None]).view(-1, *self.position.shape) + self.position
+        tokens = (
+            self.embedding(feature_maps[:, :, None]).view(-1, *self.position.shape) + self.position
+        )
         encoded = self.stages(tokens.reshape(-1, self.n_features))
         features: Tensor = self.norm(encoded.view(-1, _N_TOKENS, self.n_features).mean(dim=1))
         return features
@@ -145,7 +147,7 @@ class PDRAN2(Network):
         )
         self.head = nn.Sequential(_Dropout(dropout), nn.Linear(self.n_features, n_classes))
 
-    def features(self, pictures: Tensor) -> Tensor:
+    def features(self, feature_maps: Tensor) -> Tensor:
         """The outputs of the last convolution."""
-        features: Tensor = self.layers(pictures.view(-1, N_COLUMNS, N_ROWS).transpose(1, 2))
+        features: Tensor = self.layers(feature_maps.view(-1, N_COLUMNS, N_ROWS).transpose(1, 2))
         return features

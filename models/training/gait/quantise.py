@@ -8,19 +8,19 @@ from pathlib import Path
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from ...gait.detector import INPUT
-from ...gait.picture import Values
+from ...gait.features import Values
 
 
-class _Pictures(CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, pictures: Values) -> None:
-        self._batches: Iterator[dict[str, Values]] = iter([{INPUT: pictures}])
+class _FeatureMaps(CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, feature_maps: Values) -> None:
+        self._batches: Iterator[dict[str, Values]] = iter([{INPUT: feature_maps}])
 
     def get_next(self) -> dict[str, Values] | None:
         return next(self._batches, None)
 
 
-def quantised(graph: bytes, pictures: Values) -> bytes:
-    """The graph with its matrix products in integers, scaled to suit `pictures`.
+def quantised(graph: bytes, feature_maps: Values) -> bytes:
+    """The graph with its matrix products in integers, scaled to suit `feature_maps`.
 
     The scales are fixed now. Scales found at run time would make a result depend on its batch.
     """
@@ -31,7 +31,7 @@ def quantised(graph: bytes, pictures: Values) -> bytes:
         quantize_static(
             before,
             after,
-            _Pictures(pictures),
+            _FeatureMaps(feature_maps),
             op_types_to_quantize=["Gemm"],
             activation_type=QuantType.QUInt8,
             per_channel=True,

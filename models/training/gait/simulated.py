@@ -1,17 +1,17 @@
 """Simulated examples: scripted scenes, and bodies moved by worn sensors, each in its own room."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
 import numpy as np
 
-from ....drivers.clock import Packets, StreamClock
 from ....drivers.simulator import script, worn
 from ....drivers.simulator.background import Background
-from ....drivers.simulator.body import MOTION_RATE_HZ, Motion, Span
-from ....drivers.simulator.recording import Link, record
+from ....drivers.simulator.body import MOTION_RATE_HZ, Motion
+from ....drivers.simulator.recording import Link, simulate_packets
+from ....drivers.span import Span
 from ...frontend import Frames, frames_of
 from .examples import Example, Kind
 from .targets import from_spans
@@ -21,12 +21,6 @@ _N_PASSES: Final = 5
 _ON_REAL_BACKGROUNDS: Final = 0.3
 # The front end analyses 40 packets a second at most, so faster links look like the fastest here.
 _RATES_HZ: Final = (20.0, 20.0, 25.0, 30.0, 50.0, 70.0)
-
-
-def packets_of(motion: Motion, link: Link, seed: int) -> Iterator[Packets]:
-    """A simulated recording as timed blocks."""
-    clock = StreamClock()
-    return (clock.time(records, final=True) for records in record(motion, link, seed))
 
 
 def scripted_example(backgrounds: Sequence[Background], rng: np.random.Generator) -> list[Example]:
@@ -79,9 +73,9 @@ def _examples(
         n_rx=rng.choice([1, 2, 3], p=[0.1, 0.2, 0.7]),
         background=backgrounds[int(rng.integers(len(backgrounds)))] if is_overlaid else None,
     )
-    stretches: list[Frames] = frames_of(packets_of(motion, link, int(rng.integers(2**32))))
+    segments: list[Frames] = frames_of(simulate_packets(motion, link, int(rng.integers(2**32))))
     spans = motion.spans
     return [
         Example.of(f, from_spans(f, spans), kind=kind, person=person, group=person, spans=spans)
-        for f in stretches
+        for f in segments
     ]

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from ....drivers.simulator.body import Span
+from ....drivers.span import Span
 from ...frontend import GATE_DB, Frames
 from ...gait.activities import ACTIVITIES, activity_of
 from ...gait.detector import LAST_OF_DECISION, moments_s
-from ...gait.episodes import DECISION_S
+from ...gait.tracker import DECISION_S
 
 Allowed: TypeAlias = NDArray[np.bool_]  # [decision, class]
 

@@ -10,12 +10,13 @@ import torch
 from rich.progress import Progress
 from torch import Tensor, nn
 
-from ...bundle import Bundle
-from ...card import ModelCard, Normalisation
 from ...gait.activities import ACTIVITIES
 from ...gait.detector import INPUT
-from ...gait.episodes import Thresholds
+from ...gait.tracker import Thresholds
+from ...store.card import ModelCard
+from ...store.model import Model
 from ..export import check_onnx, to_onnx
+from ..temperature import fit_temperature
 from . import calibration
 from .examples import Example, to_samples
 from .fit import Samples, Settings, Standardise, fit, loss, outputs, search
@@ -31,14 +32,14 @@ _MAX_QUANTISATION_LOSS: Final = 0.01  # of accuracy
 
 
 class _Graph(nn.Module):
-    """Pictures in, probabilities out."""
+    """Feature maps in, probabilities out."""
 
     def __init__(self, standardise: Standardise, classifier: nn.Module, temperature: float) -> None:
         super().__init__()
         self.layers, self._temperature = nn.Sequential(standardise, classifier), temperature
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        return torch.softmax(self.layers(pictures) / self._temperature, dim=1)
+    def forward(self, feature_maps: Tensor) -> Tensor:
+        return torch.softmax(self.layers(feature_maps) / self._temperature, dim=1)
 
 
 class Trainer:
@@ -93,31 +94,27 @@ class Trainer:
     def export(self, classifier: nn.Module, name: str) -> tuple[ModelCard, bytes]:
         """The card and the graph, in 8 bits unless that costs accuracy. Credits are left open."""
         logits = outputs(classifier, self.standardise(self._checking.inputs))
-        temperature = calibration.temperature(logits, self._checking.allowed)
+        temperature = fit_temperature(logits, partial(loss, allowed=self._checking.allowed))
         model = _Graph(self.standardise, classifier, temperature)
         card = ModelCard(
             name=name,
             task="gait",
             labels=list(ACTIVITIES),
             simulated_labels=self._simulated_labels,
-            normalisation=Normalisation(
-                mean=self.standardise.mean.double().round(decimals=3).tolist(),
-                deviation=self.standardise.deviation.double().round(decimals=3).tolist(),
-            ),
             thresholds=asdict(Thresholds()),
             trained_on=[],
         )
         some = Samples(*(field[:_N_CHECKED] for field in self._checking))
         axes = {INPUT: {0: "decision"}, "probabilities": {0: "decision"}}
         graph = to_onnx(model, {INPUT: some.inputs[:2]}, ["probabilities"], axes)
-        check_onnx(Bundle(card, graph), model, {INPUT: some.inputs[:64]})
+        check_onnx(Model(card, graph), model, {INPUT: some.inputs[:64]})
 
         small = quantised(graph, self.training.draw(len(some.inputs)).inputs.numpy())
-        exact, rounded = (_accuracy(Bundle(card, g), some) for g in (graph, small))
+        exact, rounded = (_accuracy(Model(card, g), some) for g in (graph, small))
         scores = {"held_back_accuracy": exact, "held_back_accuracy_in_floats": exact}
         if rounded >= exact - _MAX_QUANTISATION_LOSS:
             graph, scores["held_back_accuracy"] = small, rounded
-        limits = calibration.thresholds(Bundle(card, graph), self._held_back)
+        limits = calibration.thresholds(Model(card, graph), self._held_back)
         return card.model_copy(update={"thresholds": asdict(limits), "scores": scores}), graph
 
     def _try(self, kind: type[E3ST | PDRAN2], settings: Settings) -> float:
@@ -138,7 +135,7 @@ def _one_of_each_group(examples: Sequence[Example]) -> list[Example]:
     return list({example.group: example for example in examples}.values())
 
 
-def _accuracy(bundle: Bundle, samples: Samples) -> float:
-    (probabilities,) = bundle.run({INPUT: samples.inputs.numpy()})
+def _accuracy(loaded_model: Model, samples: Samples) -> float:
+    (probabilities,) = loaded_model.run({INPUT: samples.inputs.numpy()})
     chosen = probabilities.argmax(axis=1)
     return round(float(samples.allowed.numpy()[np.arange(len(chosen)), chosen].mean()), 4)

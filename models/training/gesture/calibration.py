@@ -1,26 +1,27 @@
 """Fits a model's confidence and threshold to clips that it did not learn from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Final, NamedTuple
 
 import numpy as np
 import torch
 
-from ...bundle import Bundle
-from ...frontend import FRAMES_PER_DECISION, Frames
-from ...gesture.detector import GestureDetector
+from ...evaluation.observation import observe
+from ...frontend import FRAMES_PER_DECISION
 from ...gesture.features import level_db
-from ...gesture.scoring import Trial, evaluate, judge
+from ...gesture.scoring import ScoredSpan, assign_events, evaluate
+from ...store.model import Model
+from ..temperature import fit_temperature
 from .clips import Clip
 from .network import WLstmA
 from .package import export
 
-_TEMPERATURES: Final = np.geomspace(0.7, 3, 24).tolist()
+_TEMPERATURES: Final = (0.7, 3)
 _THRESHOLDS: Final = (0.5, 0.55, 0.6, 0.45, 0.65, 0.4, 0.7)  # ties go to the first
 # A few held-out clips cannot justify an extreme, so they choose from less.
 _FEW_CLIPS: Final = 100
-_MILD_TEMPERATURES: Final = np.geomspace(0.8, 1.25, 7).tolist()
+_MILD_TEMPERATURES: Final = (0.8, 1.25)
 _MILD_THRESHOLDS: Final = (0.45, 0.5, 0.4)
 _RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
 _FAINTER_DB: Final = 2.0  # than the faint ones among the examples, a gesture may still be
@@ -63,11 +64,8 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
     logits = torch.cat([clip_logits(f.network, c) for f, c in zip(folds, actions, strict=True)])
     truth = torch.tensor([classes.index(clip.label) for clips in actions for clip in clips])
     few = len(truth) < _FEW_CLIPS
-    temperature = min(
-        _MILD_TEMPERATURES if few else _TEMPERATURES,
-        key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, truth)),
-    )
-
+    loss = partial(torch.nn.functional.cross_entropy, target=truth)
+    temperature = fit_temperature(logits, loss, *(_MILD_TEMPERATURES if few else _TEMPERATURES))
     peaks_db = [
         level_db(features[action[0] : action[1] + 1]).max()
         for features, action in (
@@ -82,7 +80,7 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
         trials = []
         for (card, graph), fold in zip(models, folds, strict=True):
             change = {"thresholds": card.thresholds | {"gesture": threshold}}
-            trials += replay(Bundle(card.model_copy(update=change), graph), fold.held_out)
+            trials += replay(Model(card.model_copy(update=change), graph), fold.held_out)
         figures = evaluate(trials, labels).figures
         recall, precision = figures.get("recall", 0), figures.get("precision", 0)
         return recall * precision / (_RECALL_WEIGHT**2 * precision + recall) if recall else 0
@@ -92,15 +90,10 @@ def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[st
     )
 
 
-def replay(bundle: Bundle, clips: Sequence[Clip]) -> list[Trial]:
+def replay(model: Model, clips: Sequence[Clip]) -> list[ScoredSpan]:
     """Stream clips through an exported model, which is told nothing of them."""
-    trials = []
-    for clip in clips:
-        assert clip.recording
-        detector, events = GestureDetector(bundle), []
-        for frames in clip.stretches:
-            last_s = float(frames.decided_s[-1])
-            events += detector.push(frames) + detector.interrupt("stream_ended", last_s, last_s)
-        recording = replace(clip.recording, marks=[clip.mark])
-        trials += judge(recording, Frames.join(clip.stretches), events, bundle.card.min_rate_hz)
-    return trials
+    return [
+        span
+        for it in clips
+        for span in assign_events(observe([model], [it.packets], "", [it.span])[0])
+    ]

@@ -14,12 +14,12 @@ from ...gesture.features import N_FEATURES
 from .batches import IGNORE, Batch, Batches
 from .clips import Clip
 from .network import N_UNITS, WLstmA
-from .tutor import Tutor
+from .teacher import Teacher
 
 N_STREAMS: Final = 32
-_TUTOR_RATE: Final = 1e-2
-_SOFTENING: Final = 2.0  # shows the network which classes the tutors find alike
-_OWN_SHARE: Final = 0.3  # of the labels, beside the tutors' opinion
+_TEACHER_RATE: Final = 1e-2
+_SOFTENING: Final = 2.0  # shows the network which classes the teachers find alike
+_OWN_SHARE: Final = 0.3  # of the labels, beside the teachers' teacher_logits
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Recipe:
     variety: float  # 1 prepares for other people and rooms
     n_varied: int  # views of each clip besides the recorded one
     n_scenes: int  # rooms in which each everyday scene is simulated
-    n_tutors: int
+    n_teachers: int
 
     @property
-    def tutor_steps(self) -> int:
-        """How long the tutors train, before the network does."""
-        return self.steps // 2 if self.n_tutors else 0
+    def teacher_steps(self) -> int:
+        """How long the teachers train, before the network does."""
+        return self.steps // 2 if self.n_teachers else 0
 
     def steps_for(self, n_classes: int) -> int:
         """More classes need more steps."""
@@ -44,10 +44,10 @@ class Recipe:
 
 
 FROM_SCRATCH: Final = Recipe(
-    steps=2300, learning_rate=6e-3, variety=0.8, n_varied=2, n_scenes=40, n_tutors=2
+    steps=2300, learning_rate=6e-3, variety=0.8, n_varied=2, n_scenes=40, n_teachers=2
 )
 TEACHING: Final = Recipe(
-    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_tutors=0
+    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_teachers=0
 )
 
 
@@ -63,20 +63,20 @@ def fit(
     torch.manual_seed(seed)
     batches = Batches(clips, classes, recipe.variety, np.random.default_rng(seed))
     network = _adapt(start, len(classes)) if start else _create(batches, len(classes))
-    tutors = [Tutor(network, len(classes)) for _ in range(recipe.n_tutors)]
-    if tutors:
+    teachers = [Teacher(network, len(classes)) for _ in range(recipe.n_teachers)]
+    if teachers:
 
-        def tutors_loss(batch: Batch) -> torch.Tensor:
+        def teachers_loss(batch: Batch) -> torch.Tensor:
             return torch.stack(
-                [_class_loss(tutor(batch.features), batch) for tutor in tutors]
+                [_class_loss(teacher(batch.features), batch) for teacher in teachers]
             ).sum()
 
-        _descend(
-            tutors_loss,
-            torch.nn.ModuleList(tutors),
-            _TUTOR_RATE,
+        _optimise(
+            teachers_loss,
+            torch.nn.ModuleList(teachers),
+            _TEACHER_RATE,
             batches,
-            recipe.tutor_steps,
+            recipe.teacher_steps,
             advance,
         )
 
@@ -86,23 +86,25 @@ def fit(
         total = 2 * functional.binary_cross_entropy_with_logits(
             logits[..., 0][known], batch.complete[known]
         )
-        if not tutors:
+        if not teachers:
             return total + _class_loss(logits[..., 1:], batch)
         with torch.no_grad():
-            opinion = torch.stack([tutor(batch.features) for tutor in tutors]).mean(dim=0)
-        doubt = functional.cross_entropy(
+            teacher_logits = torch.stack([teacher(batch.features) for teacher in teachers]).mean(
+                dim=0
+            )
+        distillation = functional.cross_entropy(
             (logits[..., 1:] / _SOFTENING).transpose(1, 2),
-            (opinion / _SOFTENING).softmax(dim=2).transpose(1, 2),
+            (teacher_logits / _SOFTENING).softmax(dim=2).transpose(1, 2),
             reduction="none",
         )
         own = _OWN_SHARE * _class_loss(logits[..., 1:], batch)
-        return total + own + _SOFTENING**2 * _balanced(doubt, batch)
+        return total + own + _SOFTENING**2 * _balanced(distillation, batch)
 
-    _descend(loss, network, recipe.learning_rate, batches, recipe.steps, advance)
+    _optimise(loss, network, recipe.learning_rate, batches, recipe.steps, advance)
     return network
 
 
-def _descend(
+def _optimise(
     loss: Callable[[Batch], torch.Tensor],
     module: torch.nn.Module,
     rate: float,

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from ....drivers.errors import CsidError
-from ...bundle import Bundle
-from ...card import ModelCard, Normalisation
 from ...frontend import FRAMES_PER_DECISION
 from ...gesture.features import N_FEATURES
+from ...store.card import ModelCard
+from ...store.model import Model
 from ..export import check_onnx, to_onnx
 from .network import Streaming, WLstmA
 
@@ -40,10 +40,6 @@ def export(
         name="gesture",
         task="gesture",
         labels=list(labels),
-        normalisation=Normalisation(
-            mean=network.mean.double().round(decimals=4).tolist(),
-            deviation=network.deviation.double().round(decimals=4).tolist(),
-        ),
         thresholds={
             "gesture": threshold,
             "complete": COMPLETE_THRESHOLD,
@@ -53,7 +49,7 @@ def export(
     )
     with torch.no_grad():
         later = dict(zip(state, streaming(frames, *state.values())[2:], strict=True))
-    check_onnx(Bundle(card, graph), streaming, {"frames": frames.flip(0), **later})
+    check_onnx(Model(card, graph), streaming, {"frames": frames.flip(0), **later})
     return card, graph
 
 

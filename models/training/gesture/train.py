@@ -9,18 +9,18 @@ from typing import Final
 
 import numpy as np
 
-from ...bundle import Bundle
-from ...card import ModelCard
-from ...evaluation import Evaluation
+from ...datasets.labels import fingerprint
+from ...evaluation.figures import Evaluation
 from ...gesture.scoring import evaluate
-from ...labels import fingerprint
-from ..export import save_model
+from ...store.card import ModelCard
+from ...store.folders import save_model
+from ...store.model import Model
 from .calibration import Calibration, Fold, calibrate, replay
 from .clips import Clip, everyday_clips
 from .fit import Recipe, fit
-from .lesson import Lesson, held_out_parts
 from .network import WLstmA
 from .package import WEIGHTS_FILE, export, pack_weights
+from .training_set import TrainingSet, held_out_parts
 
 RARE_LOGIT: Final = math.log(0.1)
 
@@ -33,7 +33,7 @@ class Trained:
     graph: bytes
     network: WLstmA
     folds: list[Fold]
-    fold_bundles: list[Bundle]
+    fold_models: list[Model]
     held_out: Evaluation
 
     def save(self, folder: Path) -> None:
@@ -41,13 +41,13 @@ class Trained:
         save_model(folder, self.card, self.graph, **{WEIGHTS_FILE: pack_weights(self.network)})
 
 
-def count_steps(lesson: Lesson, recipe: Recipe) -> int:
+def count_steps(training_set: TrainingSet, recipe: Recipe) -> int:
     """How often `train` will call `advance`."""
-    return (recipe.tutor_steps + recipe.steps) * (len(held_out_parts(lesson)) + 1)
+    return (recipe.teacher_steps + recipe.steps) * (len(held_out_parts(training_set)) + 1)
 
 
 def train(
-    lesson: Lesson,
+    training_set: TrainingSet,
     recipe: Recipe,
     start: WLstmA | None,
     *,
@@ -61,20 +61,26 @@ def train(
 
     `inherited` is the card of the model that `start` came from.
     """
-    classes, labels = lesson.classes, lesson.labels
+    classes, labels = training_set.classes, training_set.labels
     everyday = everyday_clips(recipe.n_scenes, np.random.default_rng(seed))
 
     def fit_without(held_out: Sequence[Clip]) -> WLstmA:
         kept_back = set(map(id, held_out))
-        clips = [clip for clip in lesson.clips if id(clip) not in kept_back]
+        clips = [clip for clip in training_set.clips if id(clip) not in kept_back]
         network = fit(clips + everyday, classes, recipe, start, seed, advance)
-        network.head.bias.data[[1 + classes.index(label) for label in lesson.rare]] += RARE_LOGIT
+        network.head.bias.data[[1 + classes.index(label) for label in training_set.rare]] += (
+            RARE_LOGIT
+        )
         return network
 
-    folds = [Fold(part, fit_without(own), own) for part, own in held_out_parts(lesson).items()]
+    folds = [
+        Fold(part, fit_without(own), own) for part, own in held_out_parts(training_set).items()
+    ]
     # Rare classes fill the clips as they do not fill life, and would make the model timid.
     usual = [
-        fold._replace(held_out=[clip for clip in fold.held_out if clip.label not in lesson.rare])
+        fold._replace(
+            held_out=[clip for clip in fold.held_out if clip.label not in training_set.rare]
+        )
         for fold in folds
     ]
     calibration = calibrate(usual, classes, labels)
@@ -84,14 +90,16 @@ def train(
         return calibrate(others, classes, labels) if others else Calibration(1.0, 0.45, 0.0)
 
     # A fold is never scored with a threshold that was fitted to it.
-    bundles = [Bundle(*export(f.network, classes, labels, *calibration_for(f))) for f in folds]
-    trials = [t for b, fold in zip(bundles, folds, strict=True) for t in replay(b, fold.held_out)]
+    models = [Model(*export(f.network, classes, labels, *calibration_for(f))) for f in folds]
+    trials = [t for b, fold in zip(models, folds, strict=True) for t in replay(b, fold.held_out)]
     held_out = evaluate(trials, labels)
 
     network = fit_without([])
     card, graph = export(network, classes, labels, *calibration)
-    recordings = {c.recording.path: c.recording for c in lesson.clips if c.recording}
-    real = {clip.label for clip in lesson.clips if clip.recording and not clip.recording.simulated}
+    recordings = {c.recording.path: c.recording for c in training_set.clips if c.recording}
+    real = {
+        clip.label for clip in training_set.clips if clip.recording and not clip.recording.simulated
+    }
     sizes = Counter("simulated" if r.simulated else "real" for r in recordings.values())
     details = {
         "name": name,
@@ -107,4 +115,4 @@ def train(
             {*map(fingerprint, recordings), *(inherited.training_files if inherited else [])}
         ),
     }
-    return Trained(card.model_copy(update=details), graph, network, folds, bundles, held_out)
+    return Trained(card.model_copy(update=details), graph, network, folds, models, held_out)

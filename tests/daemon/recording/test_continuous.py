@@ -15,10 +15,10 @@ from live_support import (
 )
 
 from csid.daemon import replay
-from csid.daemon.recording.continuous import Recording
-from csid.daemon.sidecar import Sidecar
-from csid.daemon.tap import Chunk
-from csid.drivers.encoder import encode_other
+from csid.daemon.recording.continuous import RecordingWriter
+from csid.daemon.recording.sidecar import Sidecar
+from csid.daemon.recording.tap import Chunk
+from csid.drivers.radios.intel5300.encoder import encode_other
 from support import CSID, run_csid, still_bytes
 
 
@@ -53,7 +53,7 @@ def test_recording_beside_the_daemon_is_exact_and_dates_a_replay(tmp_path):
 
 def test_the_sidecar_follows_a_step_of_the_cards_clock(tmp_path):
     noon = datetime(2027, 1, 1, 12, tzinfo=UTC)
-    with Recording(path := tmp_path / "a.dat", "room") as recording:
+    with RecordingWriter(path := tmp_path / "a.dat", "room") as recording:
         recording.write(Chunk(still_bytes(1, start_us=9_000_000), noon + timedelta(seconds=0.99)))
         recording.write(Chunk(still_bytes(1, start_us=10_000_000), noon + timedelta(seconds=1.99)))
         recording.write(Chunk(still_bytes(1), noon + timedelta(seconds=60.99)))

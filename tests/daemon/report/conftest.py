@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from journal_support import ZONE, eventful_night, save
 
-from csid.daemon.commands.report import command
+from csid.daemon.cli.commands.report import command
 
 
 @pytest.fixture(autouse=True)

@@ -178,7 +178,7 @@ def test_the_statuses_that_listen_prints_are_not_taken_for_damage(tmp_path):
     events = [json.dumps(line) for _, line in short_walk("a", "14").lines if "label" in line]
     (tmp_path / "heard.jsonl").write_text("\n".join([status.to_json(), *events]))
 
-    (take,), problems = journals.read_takes([tmp_path / "heard.jsonl"])
+    (take,), problems = journals.read_captures([tmp_path / "heard.jsonl"])
 
     assert (len(take.episodes), problems) == (1, [])
 

@@ -8,7 +8,7 @@ from matplotlib.image import imread
 from csid.daemon.report.columns import N_COLUMNS, Columns
 from csid.daemon.report.plot import draw_recording, plot_recording
 from csid.drivers.errors import UsageError
-from csid.models.bundle import load_bundles
+from csid.models.store.folders import load_models
 from support import run_csid, still_bytes
 
 
@@ -16,7 +16,7 @@ def test_the_panels_show_a_walk_at_the_same_time(tmp_path):
     path = tmp_path / "walk.dat"
     path.write_bytes(scene("still:4,fast_walk:4,still:6"))
 
-    figure = draw_recording(str(path), load_bundles([stand_in_gait(tmp_path / "model")]))
+    figure = draw_recording(str(path), load_models([stand_in_gait(tmp_path / "model")]))
 
     _, doppler, motion, timing, events = figure.axes
     time_s, motion_db = motion.lines[0].get_xydata().T

@@ -5,7 +5,7 @@ from journal_support import at
 from live_support import scene, stand_in_gait
 
 from csid.daemon import replay
-from csid.daemon.sidecar import Anchor, Sidecar
+from csid.daemon.recording.sidecar import Anchor, Sidecar
 from support import run_csid, still_bytes
 
 

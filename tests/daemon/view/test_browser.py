@@ -7,9 +7,9 @@ from browser_support import CHROMIUM, browser_page
 from live_support import PATIENCE_S, Daemon, eventually, free_port, running, scene, sending
 from playwright.sync_api import expect
 
-from csid.daemon.bus import Bus
+from csid.daemon.bus.publisher import Bus
 from csid.daemon.events import Gesture
-from csid.daemon.player import Player
+from csid.daemon.playback.player import Player
 from support import CSID, require, run_csid
 
 NAME = "<img>"

@@ -11,8 +11,8 @@ import pytest
 from live_support import eventually, running
 
 from csid.daemon import subscribe
-from csid.daemon.bus import Bus, Run
-from csid.daemon.channel import publish_status
+from csid.daemon.bus.pipeline import publish_status
+from csid.daemon.bus.publisher import Bus, Run
 from csid.daemon.view.server import PAGE_TOPICS, serving
 from support import CSID, require, run_csid
 

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from live_support import datagram, split_records
 
-from csid.drivers.decoder import decode
-from csid.drivers.encoder import encode_other
+from csid.drivers.radios.intel5300.encoder import encode_other
 from csid.drivers.sources.datagrams import DatagramReader
 from csid.drivers.sources.netlink import registered_group, unwrap
 from csid.drivers.stream import PacketStream
@@ -73,7 +72,7 @@ def test_damaged_datagrams_reach_the_decoder_without_a_crash_or_a_nan(unwrapped)
         data, _ = unwrapped([mutate(rng, message) for message in datagrams])
         packets = stream.feed(data)
 
-        assert np.isfinite(decode(packets.records, scaled=True)).all()
+        assert np.isfinite(packets.csi).all()
         assert (np.diff(packets.time_s, prepend=now_s) >= 0).all()
         now_s = packets.time_s.max(initial=now_s)
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from csid.drivers.sources import Boundary
-from csid.drivers.sources.intake import Arrival
+from csid.drivers.sources.buffered import Arrival
 from csid.drivers.sources.pace import Pace
-from csid.drivers.sources.screen import Screen
+from csid.drivers.sources.pace_filter import PaceFilter
 from support import still_bytes
 
 RATE_HZ, SIZE = 20, 215
@@ -21,7 +21,7 @@ def spurt(host_s, start_s, end_s):
 
 
 def seconds_by_pace(reads):
-    screen, sent, sizes = Screen(), 0, dict.fromkeys(Pace, 0)
+    screen, sent, sizes = PaceFilter(), 0, dict.fromkeys(Pace, 0)
     arrivals = []
     for host_s, stream_s in reads:
         end = round(stream_s * RATE_HZ) * SIZE

@@ -7,7 +7,7 @@ import pytest
 from live_support import PATIENCE_S, eventually, free_port
 
 from csid.drivers.sources import Boundary, open_source, tcp
-from csid.drivers.sources.intake import Intake, relieving
+from csid.drivers.sources.buffered import BufferedSource, draining
 from support import still_bytes
 
 FIRST, SECOND = still_bytes(0.1), still_bytes(0.1, seed=1)
@@ -73,12 +73,14 @@ def test_a_connection_that_sends_only_garbage_is_closed(source, port):
 
 
 def test_a_busy_reader_does_not_stall_the_sender(source, port):
-    data, intake, taken = FIRST * 1000, Intake(source), bytearray()
-    with relieving([intake]), socket.socket() as link:
+    data, buffered, taken = FIRST * 1000, BufferedSource(source), bytearray()
+    with draining([buffered]), socket.socket() as link:
         link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
         link.settimeout(PATIENCE_S)
         link.connect(("127.0.0.1", port))
         link.sendall(data)  # more than the kernel holds, while nobody calls `take`
-        eventually(lambda: taken.extend(b"".join(intake.take().pieces)) or len(taken) == len(data))
+        eventually(
+            lambda: taken.extend(b"".join(buffered.take().pieces)) or len(taken) == len(data)
+        )
 
     assert taken == data

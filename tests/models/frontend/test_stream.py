@@ -5,21 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csid.drivers.encoder import encode
-from csid.drivers.records import HT40_FLAG, SUBCARRIERS_HT20, take, to_bytes
+from csid.drivers.radios.intel5300.encoder import encode
+from csid.drivers.radios.intel5300.records import HT40_FLAG, SUBCARRIERS_HT20, take, to_bytes
 from csid.drivers.stream import PacketStream
 from csid.models.frontend import DOPPLER_HZ, Frames, frames_of
-from support import disturbed, still_channel
+from support import disturbed, records_in, still_channel
 
 
-def stretches(records, size=1 << 20):
+def segments(records, size=1 << 20):
     data, stream = to_bytes(records), PacketStream()
     blocks = [stream.feed(data[at : at + size]) for at in range(0, len(data), size)]
     return frames_of([*blocks, stream.finish()])
 
 
 def frames(records):
-    return Frames.join(stretches(records))
+    return Frames.join(segments(records))
 
 
 def echo(time_s, doppler_hz, size=4.0):
@@ -68,10 +68,10 @@ def test_the_gate_learns_a_steady_flicker():
 
 
 @given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
-def test_the_cards_habits_are_no_motion(seed, rate_hz):
+def test_hardware_impairments_are_no_motion(seed, rate_hz):
     data = disturbed(still_channel(6 * rate_hz, n_tx=2, seed=seed), rate_hz, seed)
 
-    assert not frames(PacketStream().feed(data).records).moving.any()
+    assert not frames(records_in(data)).moving.any()
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5])
@@ -88,7 +88,7 @@ def test_a_second_transmitter_is_set_aside(share):
 def test_a_gap_starts_a_new_stretch():
     records = scene(100, 4, duration_s=8)
 
-    assert len(stretches(take(records, np.r_[:300, 450:800]))) == 2
+    assert len(segments(take(records, np.r_[:300, 450:800]))) == 2
 
 
 LOSSY = take(scene(200, 4, duration_s=11), np.r_[:500, 600:1200, 1400:2200])
@@ -96,7 +96,7 @@ LOSSY = take(scene(200, 4, duration_s=11), np.r_[:500, 600:1200, 1400:2200])
 
 @given(st.integers(1500, 200_000))
 def test_frames_do_not_depend_on_chunks(size):
-    whole, chunked = frames(LOSSY), Frames.join(stretches(LOSSY, size))
+    whole, chunked = frames(LOSSY), Frames.join(segments(LOSSY, size))
 
     for field in fields(Frames):
         np.testing.assert_array_equal(getattr(chunked, field.name), getattr(whole, field.name))

@@ -10,19 +10,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csid.drivers.errors import CsidError
-from csid.drivers.files import read_packets
+from csid.drivers.recordings import read_packets
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.stream import PacketStream
-from csid.models.bundle import BUNDLED, load_bundle
 from csid.models.sensor import Sensor
+from csid.models.store.folders import BUNDLED, load_model
 
 FREEZE = "still:2,slow_walk:5,fog:6,slow_walk:4"
 SEEDS = range(10)
 
 
 @cache
-def bundle():
-    return load_bundle(BUNDLED / "gait")
+def loaded_model():
+    return load_model(BUNDLED / "gait")
 
 
 @cache
@@ -31,7 +31,7 @@ def scene(script, seed=8, **link):
 
 
 def detect(*chunks):
-    stream, sensor = PacketStream(), Sensor([bundle()])
+    stream, sensor = PacketStream(), Sensor([loaded_model()])
     blocks = [*map(stream.feed, chunks), stream.finish()]
     return [d for block in blocks for d in sensor.push(block)] + sensor.interrupt("stream_ended")
 
@@ -82,7 +82,7 @@ def test_freeze_is_ended_by_the_end_of_the_stream_and_by_a_gap():
 
 def test_real_rooms_that_the_model_never_saw_give_walks_and_no_freeze(data):
     for path in sorted((data / "rooms").glob("*/*.dat")):
-        sensor, activities = Sensor([bundle()]), []
+        sensor, activities = Sensor([loaded_model()]), []
         for packets in read_packets(path, chunk_size=1 << 14):
             assert not on("fog.start", sensor.push(packets))
             activities.append(sensor.activity)
@@ -105,4 +105,4 @@ def test_card_that_does_not_fit_is_refused_when_loaded(tmp_path, change):
     (folder / "model.json").write_text(json.dumps(card | change))
 
     with pytest.raises(CsidError, match="damaged"):
-        load_bundle(folder)
+        load_model(folder)

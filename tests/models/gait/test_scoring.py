@@ -1,12 +1,13 @@
 import pytest
 from live_support import stand_in_gait
 
-from csid.drivers.simulator.body import Span
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.bundle import load_bundle
+from csid.drivers.span import Span
+from csid.models.datasets.labels import LabelledRecording
 from csid.models.detection import Detection
-from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores, observe
-from csid.models.labels import Mark, Recording
+from csid.models.evaluation.observation import observe_recording
+from csid.models.gait.scoring import MOVEMENTS, Outcome, freeze_scores, score
+from csid.models.store.folders import load_model
 
 
 def freeze(start_s, end_s, announced_s):
@@ -53,19 +54,19 @@ def test_verdict_is_the_movement_reported_longest():
 
 
 def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_count(tmp_path):
-    def recording(name, script, rate_hz, marks=None):
+    def recording(name, script, rate_hz, spans=None):
         data, spans = simulate(script, Link(rate_hz), seed=8)
         (tmp_path / name).write_bytes(data)
-        return Recording(tmp_path / name, marks or [Mark(*span) for span in spans])
+        return LabelledRecording(tmp_path / name, spans or [Span(*span) for span in spans])
 
     recordings = [
         recording("session.dat", "still:3,slow_walk:6,fog:6,slow_walk:5", 100),
-        recording("clip.dat", "still:15,bend:2,still:19", 20, [Mark("bend")]),
+        recording("clip.dat", "still:15,bend:2,still:19", 20, [Span("bend")]),
         recording("slow.dat", "slow_walk:60", 5),
     ]
-    bundle = load_bundle(stand_in_gait(tmp_path / "model"))  # it calls all motion a freeze
+    model = load_model(stand_in_gait(tmp_path / "model"))  # it calls all motion a freeze
 
-    result = evaluate(observe(bundle, recording) for recording in recordings)
+    result = score([observe_recording(model, recording) for recording in recordings])
 
     assert result.confusion == {
         ("still", "still"): 1,

@@ -1,16 +1,14 @@
 import numpy as np
 import pytest
 
-from csid.drivers.decoder import decode
-from csid.drivers.files import load_packets
-from csid.drivers.records import to_bytes
+from csid.drivers.radios.intel5300.records import to_bytes
+from csid.drivers.recordings import load_packets
 from csid.drivers.simulator.recording import Link, simulate
-from csid.drivers.stream import PacketStream
-from csid.models.bundle import BUNDLED, load_bundle
 from csid.models.frontend import frames_of
 from csid.models.gesture.action import action_times, find_action
 from csid.models.gesture.features import GestureFeatures
-from support import disturbed, frozen, sense
+from csid.models.store.folders import BUNDLED, load_model
+from support import disturbed, frozen, packets_in, records_in, sense
 
 KNOWN = 18  # a simulated person and room whose gestures the bundled model knows
 ROW = (
@@ -21,11 +19,11 @@ ROW = (
 
 @pytest.fixture(scope="module")
 def model():
-    return [load_bundle(BUNDLED / "gesture")]
+    return [load_model(BUNDLED / "gesture")]
 
 
 def between(data, start_s, end_s=np.inf):
-    records, time_s, _ = PacketStream().feed(data)
+    records, time_s = records_in(data), packets_in(data).time_s
     return to_bytes(records[slice(*time_s.searchsorted([start_s, end_s]))])
 
 
@@ -66,7 +64,7 @@ def test_a_stream_may_begin_or_end_with_the_gesture_itself(data, model, edge):
 def test_real_gestures_with_a_pause_give_one_event_each_in_one_stream(data, model):
     clips = sorted((data / "wiar" / "two_hand_wave").glob("v9_*"))
 
-    records = PacketStream().feed(b"".join(clip.read_bytes() for clip in clips)).records
+    records = records_in(b"".join(clip.read_bytes() for clip in clips))
     records["timestamp_us"] = np.arange(len(records)) * 33_333  # one unbroken stream
 
     found = sense(to_bytes(records), model)
@@ -95,7 +93,7 @@ def test_faint_stirring_in_an_empty_room_is_no_gesture(data, model):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_cards_habits_on_a_real_empty_room_give_no_gesture(data, model, seed):
+def test_hardware_impairments_on_a_real_empty_room_give_no_gesture(data, model, seed):
     packets = load_packets(data / "rooms" / "empty" / "unknown_roomB_001.dat")
 
-    assert not sense(disturbed(decode(packets.records[:3000]), 55, seed), model)
+    assert not sense(disturbed(packets.csi[:3000], 55, seed), model)

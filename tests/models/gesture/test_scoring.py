@@ -1,13 +1,13 @@
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
-from csid.drivers.stream import PacketStream
+from csid.drivers.span import Span
 from csid.models.detection import Detection
-from csid.models.frontend import frames_of
-from csid.models.gesture.scoring import NO_GESTURE, Trial, evaluate, judge
-from csid.models.labels import Mark, Recording
-from support import still_bytes
+from csid.models.evaluation.observation import observe
+from csid.models.gesture.scoring import NO_GESTURE, ScoredSpan, assign_events, evaluate, score
+from csid.models.store.folders import default_model
+from support import blocks_of, still_bytes
 
 
 def event(label, start_s=1.0):
@@ -16,12 +16,12 @@ def event(label, start_s=1.0):
 
 def test_the_figures_of_a_worked_example():
     trials = [
-        Trial("wave", [event("wave")], 3.0, 5, 5),
-        Trial("Wave", [event("wave"), event("wave", 5)], 2.8, 5, 5),
-        Trial("push", [event("wave")], 3.0, 5, 5),
-        Trial("push", [], 3.0, 5, 5),
-        Trial("walk", [event("push")], None, 0, 900),
-        Trial("still", [], None, 1800, 0),
+        ScoredSpan("wave", [event("wave")], 3.0, 5, 5),
+        ScoredSpan("Wave", [event("wave"), event("wave", 5)], 2.8, 5, 5),
+        ScoredSpan("push", [event("wave")], 3.0, 5, 5),
+        ScoredSpan("push", [], 3.0, 5, 5),
+        ScoredSpan("walk", [event("push")], None, 7200, 7200),
+        ScoredSpan("still", [], None, 14_400, 0),
     ]
 
     result = evaluate(trials, ["wave", "push"])
@@ -40,19 +40,18 @@ def test_the_figures_of_a_worked_example():
     assert result.confusion["push", "wave"] == result.confusion["push", NO_GESTURE] == 1
 
 
+def observed(data, *spans):
+    return observe([default_model("gesture")], blocks_of(data), "", spans)[0]
+
+
 def test_events_of_a_long_recording_go_to_the_span_that_they_lie_in():
-    recording = Recording(Path("long.dat"), [Mark("wave", 2, 4), Mark("push", 10, 12)])
-    (frames,) = frames_of([PacketStream().feed(still_bytes(30, 20))])
+    seen = observed(still_bytes(30, 20), Span("wave", 2, 4), Span("push", 10, 12))
 
-    trials = judge(recording, frames, [event("wave", 2.2), event("push", 20)], 20)
+    scored = assign_events(replace(seen, detections=[event("wave", 2.2), event("push", 20)]))
 
-    assert [(t.label, len(t.events)) for t in trials] == [("wave", 1), ("push", 0), (NO_GESTURE, 1)]
-    assert sum(t.quiet_s + t.moving_s for t in trials) == pytest.approx(29.5, abs=0.3)
+    assert [(t.label, len(t.events)) for t in scored] == [("wave", 1), ("push", 0), (NO_GESTURE, 1)]
+    assert sum(t.n_watched for t in scored) / 8 == pytest.approx(29.5, abs=0.3)
 
 
 def test_time_on_a_link_too_slow_for_the_model_does_not_count():
-    (frames,) = frames_of([PacketStream().feed(still_bytes(30, 8))])
-
-    trials = judge(Recording(Path("slow.dat"), [Mark("still")]), frames, [], 20)
-
-    assert not evaluate(trials, ["wave"]).false_rates
+    assert not score([observed(still_bytes(30, 8), Span("still"))]).false_rates

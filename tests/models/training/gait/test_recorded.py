@@ -3,14 +3,15 @@ import pytest
 
 from csid.drivers.errors import CsidError
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.labels import Mark, Recording
+from csid.drivers.span import Span
+from csid.models.datasets.labels import LabelledRecording
 from csid.models.training.gait.recorded import recorded_examples
 from support import still_bytes
 
 
 def examples_of(folder, data, *marks, simulated=False):
     (folder / "a.dat").write_bytes(data)
-    recording = Recording(folder / "a.dat", list(marks), simulated=simulated)
+    recording = LabelledRecording(folder / "a.dat", list(marks), simulated=simulated)
     return recorded_examples(recording, np.random.default_rng(0))
 
 
@@ -18,7 +19,7 @@ def examples_of(folder, data, *marks, simulated=False):
 def test_variants_of_a_recording_keep_its_marks_on_the_motion(tmp_path, n_rx):
     data, _ = simulate("still:20,slow_walk:4,still:3", Link(100, n_rx=n_rx), seed=1)
 
-    examples, _ = examples_of(tmp_path, data, Mark("walk", 20, 24))
+    examples, _ = examples_of(tmp_path, data, Span("walk", 20, 24))
 
     assert len({len(example.rows) for example in examples}) == 4
     assert len({example.group for example in examples}) == 1
@@ -30,9 +31,9 @@ def test_variants_of_a_recording_keep_its_marks_on_the_motion(tmp_path, n_rx):
 def test_only_real_stillness_becomes_a_background(tmp_path):
     walk, _ = simulate("slow_walk:15", Link(20), seed=1)
 
-    assert len(examples_of(tmp_path, still_bytes(15, 20), Mark("empty"))[1]) == 1
-    assert not examples_of(tmp_path, still_bytes(15, 20), Mark("empty"), simulated=True)[1]
-    assert not examples_of(tmp_path, walk, Mark("walk"))[1]
+    assert len(examples_of(tmp_path, still_bytes(15, 20), Span("empty"))[1]) == 1
+    assert not examples_of(tmp_path, still_bytes(15, 20), Span("empty"), simulated=True)[1]
+    assert not examples_of(tmp_path, walk, Span("walk"))[1]
 
 
 @pytest.mark.parametrize(
@@ -47,4 +48,4 @@ def test_only_real_stillness_becomes_a_background(tmp_path):
 )
 def test_unusable_recording_is_named(tmp_path, data, cause):
     with pytest.raises(CsidError, match=f"a.dat is {cause}"):
-        examples_of(tmp_path, data, Mark("walk"))
+        examples_of(tmp_path, data, Span("walk"))

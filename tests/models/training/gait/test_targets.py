@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from csid.drivers.simulator.body import Span
 from csid.drivers.simulator.recording import Link, simulate
-from csid.drivers.stream import PacketStream
+from csid.drivers.span import Span
 from csid.models.frontend import frames_of
 from csid.models.gait.activities import ACTIVITIES
 from csid.models.gait.detector import moments_s
 from csid.models.training.gait.targets import from_clip, from_spans
+from support import packets_in
 
 
 def frames_in(script):
-    (frames,) = frames_of([PacketStream().feed(simulate(script, Link(30), seed=1)[0])])
+    (frames,) = frames_of([packets_in(simulate(script, Link(30), seed=1)[0])])
     return frames
 
 

@@ -1,0 +1,1 @@
+"""The ZeroMQ bus: building events, publishing and subscribing."""

@@ -1,0 +1,88 @@
+"""`csid doctor`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+import click
+
+from ....drivers.errors import CsidError
+from ...doctor import CheckResult
+from . import options
+
+if TYPE_CHECKING:
+    from ...config.settings import Config
+
+_COLOURS: Final = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command("doctor")
+@options.source
+@options.connect
+@options.config
+@options.models
+@click.option(
+    "--seconds",
+    type=click.FloatRange(2, 600),
+    default=4,
+    show_default=True,
+    help="How long to watch each source.",
+)
+@options.as_json
+def command(
+    source: str | None,
+    connect: str | None,
+    config_path: Path | None,
+    models: tuple[Path, ...],
+    seconds: float,
+    as_json: bool,
+) -> None:
+    """Tell why no CSI arrives, or why it will not do, and how to mend it."""
+    from ...config.settings import Config
+    from ...process.logs import configure_logging
+    from ...process.text import plain
+
+    configure_logging("warning")
+    healthy, heading = True, None
+    for result in _examine(Config.load(config_path, models=models), source, connect, seconds):
+        healthy &= result.level != "problem"
+        if as_json:
+            click.echo(json.dumps(result._asdict()))
+            continue
+        if heading != (heading := plain(result.source or "this machine")):
+            click.secho(heading, bold=True)
+        level = click.style(f"{result.level:<7}", fg=_COLOURS[result.level])
+        click.echo(f"  {level}  {plain(result.check)}: {plain(result.detail)}")
+        if result.remedy:
+            click.echo(f"           remedy: {result.remedy}")
+    sys.exit(0 if healthy else 1)
+
+
+def _examine(
+    config: "Config", source: str | None, connect: str | None, duration_s: float
+) -> Iterator[CheckResult]:
+    from ....models.store.folders import load_models
+    from ...doctor.host import check_host, check_privilege
+    from ...doctor.link import check_link
+    from ...recording.tap import address_of, choose_sources, open_tap
+
+    loaded = load_models(config.models)
+    daemon, names = choose_sources(config, source, connect)
+    for name in names:
+        # A daemon tells only names, so its card is known by the config or by the default name.
+        known = not daemon or name in ("netlink", *(it.name for it in config.sources))
+        if known and address_of(config, name) == "netlink":
+            yield from check_host()
+            if not daemon:
+                yield (privilege := check_privilege())
+                if privilege.level != "ok":
+                    continue
+        try:
+            with open_tap(config, daemon, name) as tap:
+                results = list(check_link(tap, loaded, duration_s))
+        except CsidError as error:
+            remedy = "mend that, or name the running daemon with --connect"
+            results = [CheckResult("source", "problem", str(error), remedy)]
+        yield from (result._replace(source=name) for result in results)

@@ -1,0 +1,67 @@
+"""`csid record`."""
+
+import math
+import shlex
+from pathlib import Path
+
+import click
+
+from . import options
+
+_POSITIVE = click.FloatRange(min=0, min_open=True)
+
+
+@click.command("record", context_settings={"show_default": True})
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@options.source
+@options.connect
+@options.config
+@click.option("--duration", metavar="S", type=_POSITIVE, help="Stop after so many seconds.")
+@click.option("--rotate-mb", type=_POSITIVE, default=1024, help="Start a new file at this size.")
+@click.option("--rotate-minutes", type=_POSITIVE, default=60, help="Or after this time.")
+@click.option("--label", "labels", metavar="L", multiple=True, help="A gesture to prompt for.")
+@click.option("--count", type=click.IntRange(1, 999), default=10, help="Examples of each label.")
+@click.option("--seconds", type=click.FloatRange(1, 60), default=4, help="Time for each example.")
+@click.option("--person", default="p1", help="Who performs, for labels.csv.")
+@click.option("--setup", default="room", help="Where, for labels.csv.")
+def command(
+    folder: Path,
+    source: str | None,
+    connect: str | None,
+    config_path: Path | None,
+    duration: float | None,
+    rotate_mb: float,
+    rotate_minutes: float,
+    labels: tuple[str, ...],
+    count: int,
+    seconds: float,
+    person: str,
+    setup: str,
+) -> None:
+    """Save raw CSI as .dat files. With --label, prompt for examples to teach gestures with."""
+    from ...config.settings import Config
+    from ...process.logs import configure_logging
+    from ...recording.continuous import Limits, record
+    from ...recording.examples import Examples
+    from ...recording.tap import choose_sources, open_tap
+
+    configure_logging("warning")
+    config = Config.load(config_path)
+    if labels:
+        examples = Examples(folder, person, setup)
+        prompts = examples.plan(labels, count)
+    if not labels or prompts:
+        daemon, names = choose_sources(config, source, connect)
+        if len(names) > 1:
+            raise click.UsageError(f"choose a source with --source: {', '.join(names)}")
+        with open_tap(config, daemon, names[0]) as tap:
+            if labels:
+                from ...recording.prompter import Prompter
+
+                Prompter(tap, examples, seconds).record(prompts)
+            else:
+                limits = Limits(rotate_mb * 2**20, rotate_minutes * 60, duration or math.inf)
+                record(tap, folder, limits)
+    if labels:
+        train = f"csid train gesture {shlex.quote(str(folder))} --out MODEL"
+        click.echo(f"All examples are recorded. Next: {train}", err=True)

@@ -1,0 +1,44 @@
+"""`csid run`."""
+
+from pathlib import Path
+
+import click
+
+from . import options
+
+
+@click.command("run")
+@options.config
+@click.option(
+    "--source",
+    "sources",
+    metavar="[NAME=]S",
+    multiple=True,
+    help="netlink, tcp://HOST:PORT (it listens), - or the path of a FIFO or file.",
+)
+@click.option("--publish", metavar="ENDPOINT", multiple=True, help="Where to publish events.")
+@click.option("--journal", metavar="DIR", help="Where to keep events.")
+@options.models
+def command(
+    config_path: Path | None,
+    sources: tuple[str, ...],
+    publish: tuple[str, ...],
+    journal: str | None,
+    models: tuple[Path, ...],
+) -> None:
+    """Run the daemon until all its sources have ended. Options override the config."""
+    from ...config.settings import Config, parse_source
+    from ...live.service import serve
+    from ...process.logs import configure_logging
+    from ...process.memory import keep_freed_memory
+
+    config = Config.load(
+        config_path,
+        sources=[parse_source(source) for source in sources],
+        publish=publish,
+        journal=journal and {"folder": journal},
+        models=models,
+    )
+    configure_logging(config.log.level, as_json=config.log.format == "json")
+    keep_freed_memory()
+    serve(config)

@@ -1,0 +1,61 @@
+"""Events as text for people."""
+
+import click
+
+from ..events import (
+    Activity,
+    DaemonGone,
+    EpisodeEnd,
+    EpisodeStart,
+    Event,
+    SourceStatus,
+    Status,
+)
+from ..process.text import plain
+
+_COLOURS = {"gesture": "green", "activity": "cyan", "fog.start": "red", "fog.end": "yellow"}
+
+
+def describe(message: Event | Status | DaemonGone) -> str:
+    """One styled line; `click.echo` drops the colours where there is no terminal."""
+    if isinstance(message, DaemonGone):
+        what = "has stopped" if message.reason == "stopped" else "is not answering"
+        return click.style(f"the daemon {what}; waiting for it", fg="red", bold=True)
+    if isinstance(message, Status):
+        parts = [f"{plain(name)}: {_health(source)}" for name, source in message.sources.items()]
+        if message.journal and message.journal.error:
+            parts.append(f"journal: {plain(message.journal.error)}")
+        clock = f"{message.time.astimezone():%H:%M:%S}"
+        return click.style(f"{clock:>10}  {'status':<9}  {'; '.join(parts)}", dim=True)
+
+    when = f"{message.start_s:.2f} s"
+    if message.time:
+        when = f"{message.time.astimezone():%H:%M:%S.%f}"[:10]
+    notes = [f"{message.confidence:4.0%}"]
+    if message.end_s is not None and not isinstance(message, Activity | EpisodeStart):
+        notes.append(f"lasted {message.end_s - message.start_s:.1f} s")
+    if isinstance(message, EpisodeEnd):
+        notes.append(message.reason.replace("_", " "))
+    where = plain(message.source)
+    if message.origin == "simulated":
+        where += " (simulated)"
+    elif message.simulated_training:
+        where += " (label learnt from simulation)"
+    topic = click.style(f"{message.topic:<9}", fg=_COLOURS.get(message.topic), bold=True)
+    what = f"{plain(message.label):<20} {', '.join(notes):<19}"
+    return f"{when:>10}  {topic}  {what}  {click.style(where, dim=True)}"
+
+
+def _health(source: SourceStatus) -> str:
+    parts = [source.state.replace("_", " ")]
+    if source.rate_hz:
+        parts.append(f"{source.rate_hz:.0f} Hz")
+        off = {name: model.reason for name, model in source.models.items() if not model.on}
+        parts += [f"{plain(name)} off ({reason})" for name, reason in off.items()]
+    if source.episode:
+        parts.append("FROZEN")
+    elif source.activity:
+        parts.append(plain(source.activity))
+    if source.dropped:
+        parts.append(f"{source.dropped} dropped")
+    return ", ".join(parts)

@@ -1,0 +1,1 @@
+"""The daemon's settings, and the YAML file that holds them."""

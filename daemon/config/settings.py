@@ -1,0 +1,177 @@
+"""The daemon's settings. `config.yaml` shows each of them with its default."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ...drivers.errors import UsageError
+from ...drivers.sources import Source, check_address, is_path, open_source
+from ...drivers.sources.netlink import DEFAULT_BUFFER_MB
+from ..bus.endpoints import check_endpoint
+from .yaml_file import cause, read_yaml
+
+if TYPE_CHECKING:
+    from ..bus.curve import ServerKeys
+
+MAX_SOURCES: Final = 32
+DEFAULT_ENDPOINT: Final = "default"
+
+
+def _located(path: Path, info: ValidationInfo) -> Path:
+    """A path in a config file counts from that file's folder."""
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a zero byte")
+    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111
+
+
+def _endpoint(endpoint: str) -> str:
+    try:
+        return check_endpoint(endpoint)
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+
+
+def _endpoint_or_default(endpoint: str) -> str:
+    return DEFAULT_ENDPOINT if endpoint.lower() == DEFAULT_ENDPOINT else _endpoint(endpoint)
+
+
+_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
+_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_Path = Annotated[Path, AfterValidator(_located)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_for_blank(cls, given: object) -> object:
+        """A key with nothing after it, as when its list is commented out, keeps its default."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            key: it for key, it in given.items() if it is not None or key not in cls.model_fields
+        }
+
+
+class SourceConfig(_Section):
+    """One source. Written as a bare address, it is named after that."""
+
+    address: str
+    name: Annotated[str, Field(min_length=1, max_length=4096)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_address(cls, given: object) -> object:
+        given = {"address": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and given.get("name") is None:
+            address = given.get("address") or "unnamed"
+            return given | {"name": "stdin" if address == "-" else address}
+        return given
+
+    @field_validator("address")
+    @classmethod
+    def _check_address(cls, address: str, info: ValidationInfo) -> str:
+        address = check_address("netlink" if address.lower() == "netlink" else address)
+        return str(_located(Path(address), info)) if is_path(address) else address
+
+
+class NetlinkConfig(_Section):
+    """For the `netlink` source."""
+
+    group: Annotated[int, Field(ge=1, le=64)] | None = None
+    buffer_mb: Annotated[float, Field(gt=0, le=512)] = DEFAULT_BUFFER_MB
+
+
+class CurveConfig(_Section):
+    """Encryption and the allowed clients, for every `tcp://` endpoint."""
+
+    secret_key: _Path
+    clients: Annotated[list[_Path], _OneOrMore, Field(min_length=1)]
+
+    def load(self) -> "ServerKeys":
+        """Read the key files."""
+        from ..bus.curve import ServerKeys, read_key
+
+        return ServerKeys(read_key(self.secret_key, secret=True), {*map(read_key, self.clients)})
+
+
+class JournalConfig(_Section):
+    """Where events are kept."""
+
+    enabled: bool = True
+    folder: _Path | None = None
+
+
+class LogConfig(_Section):
+    """What goes to standard error."""
+
+    level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
+    format: Annotated[Literal["text", "json"], _AnyCase] = "text"
+
+
+class Config(_Section):
+    """Everything that `csid run` can be told."""
+
+    version: Annotated[int, Field(ge=1, le=1)] = 1
+    sources: Annotated[list[SourceConfig], _OneOrMore, Field(min_length=1)] = [
+        SourceConfig(address="netlink", name="netlink")
+    ]
+    netlink: NetlinkConfig = NetlinkConfig()
+    models: Annotated[list[_Path], _OneOrMore] = []
+    publish: Annotated[
+        list[Annotated[str, AfterValidator(_endpoint_or_default)]], _OneOrMore, Field(min_length=1)
+    ] = [DEFAULT_ENDPOINT]
+    bulk: Annotated[list[Annotated[str, AfterValidator(_endpoint)]], _OneOrMore] = []
+    curve: CurveConfig | None = None
+    journal: JournalConfig = JournalConfig()
+    log: LogConfig = LogConfig()
+
+    @field_validator("sources")
+    @classmethod
+    def _check_sources(cls, sources: list[SourceConfig]) -> list[SourceConfig]:
+        if len(sources) > MAX_SOURCES:
+            raise ValueError(f"one daemon takes at most {MAX_SOURCES} sources")
+        for values in ([it.address for it in sources], [it.name for it in sources]):
+            value, times = Counter(values).most_common(1)[0]
+            if times > 1:
+                raise ValueError(f"{value!r} is used by {times} sources: each needs its own")
+        return sources
+
+    @classmethod
+    def load(cls, path: Path | None, **options: Any) -> Self:  # noqa: ANN401
+        """The file's settings or the defaults, with those `options` that are not empty on top."""
+        config = read_yaml(path, cls) if path else cls()
+        try:
+            given = cls.model_validate({key: value for key, value in options.items() if value})
+        except ValidationError as error:
+            raise UsageError(cause(error.errors()[0])) from error
+        return config.model_copy(
+            update={key: getattr(given, key) for key in given.model_fields_set}
+        )
+
+    def open(self, address: str) -> Source:
+        """Open a source with these settings."""
+        return open_source(address, group=self.netlink.group, buffer_mb=self.netlink.buffer_mb)
+
+
+def parse_source(option: str) -> dict[str, str]:
+    """The settings for `--source ADDRESS` or `--source NAME=ADDRESS`."""
+    named = re.fullmatch(r"([^/=]+)=(.+)", option)
+    if named and not os.path.exists(option):  # noqa: PTH110
+        return {"name": named[1], "address": named[2]}
+    return {"address": option}

@@ -1,0 +1,1 @@
+"""Setting csid up as a service."""

@@ -1,0 +1,1 @@
+"""The journal: events and watched time, kept on disk."""

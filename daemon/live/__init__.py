@@ -1,0 +1,1 @@
+"""The daemon at work: its loop, its sources and systemd."""

@@ -1,0 +1,229 @@
+"""One of the daemon's sources: when to read it, and what its bytes and its silences mean."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Final
+
+import structlog
+
+from ...drivers.errors import CsidError
+from ...drivers.packets import Packets
+from ...drivers.radios import RADIO_NAMES
+from ...drivers.sources import Boundary, Source
+from ...drivers.sources.arrival import ArrivalClock
+from ...drivers.sources.buffered import Arrival, BufferedSource
+from ...drivers.sources.pace import Pace
+from ...drivers.sources.pace_filter import PaceFilter
+from ...drivers.stream import PacketStream
+from ...models.detection import Interruption
+from ...models.frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION
+from ...models.store.model import Model
+from ..bulk import RawMessage
+from ..bus.event_builder import EventBuilder
+from ..bus.pipeline import SIGNAL_LOST_AFTER_S, Pipeline
+from ..bus.publisher import Bus, Run
+from ..events import Event, SourceStatus
+from ..recording.sidecar import Sidecar
+
+MAX_RATE_HZ: Final = 5000  # packets a second of stream time; the models are made for 2,000
+_MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as a rule
+_MIN_REST_S: Final = 0.008
+_DECISION_S: Final = FRAMES_PER_DECISION / FRAME_RATE_HZ
+_MAX_REST_S: Final = _DECISION_S + 0.02
+_AT_REST_AFTER_S: Final = 5.0  # without motion or events, so that nothing is pending
+_IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
+_CATCHING_UP_S: Final = 0.1
+_FULL_PIPE_BYTES: Final = 32 << 10  # a read of as much suggests that more is waiting
+
+log = structlog.get_logger()
+
+
+class SourceReader:
+    """Reads a source only when a decision falls due, since each read has a fixed cost.
+
+    The loop calls `step` at `due_s`. While `watching`, the packet that is needed has not come,
+    and the loop also calls it when a descriptor is readable.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        path: str | None,
+        models: Sequence[Model],
+        run: Run,
+        bus: Bus,
+    ) -> None:
+        """`path` is that of the recording, if the source is one."""
+        self.buffered = BufferedSource(source)
+        self.due_s, self.watching = 0.0, False
+        self._clock, self._stream, self._bus = ArrivalClock(), PacketStream(), bus
+        if source.live:
+            builder = EventBuilder(run, name, "live", self._clock.to_utc)
+        else:
+            to_utc = Sidecar.beside(path).to_utc if path else lambda _: None
+            builder = EventBuilder(run, name, "replay", to_utc)
+        self.name = builder.source
+        self.pipeline = Pipeline(builder, models, self._stream, bus, path)
+        self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
+        self._stirred_s = 0.0  # stream time of the last motion or event
+        self._allowance, self._refused = float(MAX_RATE_HZ), 0
+        self._raw: list[bytes] = []
+        self._pace_filter = PaceFilter() if source.may_be_recording else None
+        self._models = models
+        self._piped: Pipeline | None = (
+            None  # a recording that was poured in since the last live data
+        )
+        self._n_piped = 0  # records of such recordings
+
+    @property
+    def ended(self) -> bool:
+        """Whether nothing more can come."""
+        return self.pipeline.state == "ended"
+
+    @property
+    def failure(self) -> CsidError | None:
+        """Why a source that has ended was of no use."""
+        if self.buffered.exhausted and not (
+            self._stream.counts.records or self._n_piped or self.buffered.source.failure
+        ):
+            return CsidError(f"{self.name} ended without one {RADIO_NAMES} CSI record")
+        return self.buffered.source.failure or self.pipeline.sensor.failure
+
+    def last_packet_time(self) -> datetime | None:
+        """When the latest packet of a live source was."""
+        known = self.buffered.source.live and self._stream.counts.records
+        return self._clock.to_utc(self._stream_s) if known else None
+
+    def shown_pipeline(self, *, with_replays: bool) -> Pipeline:
+        """The pipeline that stands for this source, where recordings may or may not be shown."""
+        return self._piped if self._piped and with_replays else self.pipeline
+
+    def status(self, *, with_replays: bool = False) -> SourceStatus:
+        """This source's part of a status."""
+        if self._piped and with_replays:
+            return self._piped.status()
+        source = self.buffered.source
+        return self.pipeline.status(
+            lag_s=self._clock.lag_s if source.live else 0,
+            refused=self._refused,
+            overruns=source.overruns,
+            malformed=source.malformed,
+        )
+
+    def step(self, *, woken: bool) -> list[Event]:
+        """Process what has gathered. `woken` says that it has only just come."""
+        arrival = self.buffered.take()
+        if woken:
+            arrival = arrival._replace(after_s=arrival.read_s)
+        before_s, heard_s = self._stream_s, self._heard_s
+        self._stream.tap = self._raw.append if self._bus.wants("raw") else None
+        events = []
+        for part, pace in (
+            self._pace_filter.sort(arrival) if self._pace_filter else [(arrival, Pace.LIVE)]
+        ):
+            if pace is Pace.LIVE:
+                events += self.end_piped("stream_ended") + self._take(part)
+                self._piped = None
+            else:
+                events += self._lose_signal() + self._take_piped(part)
+        if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
+            events += self._lose_signal()
+        self._send_raw()
+        if events or self.pipeline.sensor.moving or self.pipeline.builder.open_episodes:
+            self._stirred_s = self._stream_s
+        ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
+        is_backed_up = self._heard_s != arrival.read_s and arrival.size >= _FULL_PIPE_BYTES
+        self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S or is_backed_up)
+        return events
+
+    def end_piped(self, reason: Interruption) -> list[Event]:
+        """End the recording that is being piped in, if there is one."""
+        if (piped := self._piped) is None or piped.state == "ended":
+            return []
+        events = piped.push(piped.stream.finish()) + piped.interrupt(reason, "ended")
+        self._n_piped += piped.stream.counts.records
+        return events
+
+    def _take(self, arrival: Arrival) -> list[Event]:
+        arrival_s = arrival.read_s if self.buffered.source.live else None
+        events = []
+        for piece in arrival.pieces:
+            if isinstance(piece, bytes):
+                events += self._push(self._stream.feed(piece, arrival_s), arrival)
+                continue
+            events += self._push(self._stream.finish(arrival_s), arrival)
+            if piece is Boundary.ENDED:
+                events += self.pipeline.interrupt("stream_ended", "ended")
+            else:
+                events += self._lose_signal()
+        return events
+
+    def _take_piped(self, arrival: Arrival) -> list[Event]:
+        """Play a recording as a stream of its own, which has no time of day."""
+        (piece,) = arrival.pieces
+        if isinstance(piece, Boundary):
+            return self.end_piped("stream_ended") + self._take(arrival)
+        if self._piped is None or self._piped.state == "ended":
+            log.warning(
+                "this is a recording, not a live sender: it stays off the default endpoint and "
+                "journal; to see its events, use `csid replay`",
+                name=self.name,
+            )
+            builder = EventBuilder(self.pipeline.builder.run, self.name, "replay", lambda _: None)
+            self._piped = Pipeline(builder, self._models, PacketStream(), None)
+        return self._piped.push(self._piped.stream.feed(piece))
+
+    def _push(self, packets: Packets, arrival: Arrival) -> list[Event]:
+        if not len(packets):
+            return []
+        self._clock.note(packets, arrival.after_s, arrival.read_s)
+        before_s, self._stream_s = self._stream_s, float(packets.time_s[-1])
+        self._heard_s = arrival.read_s
+        self._allowance += (self._stream_s - before_s) * MAX_RATE_HZ - len(packets)
+        self._allowance = max(-MAX_RATE_HZ, min(MAX_RATE_HZ, self._allowance))
+        if self._allowance >= 0:
+            return self.pipeline.push(packets)
+        self._refused += len(packets)
+        return self.pipeline.interrupt("signal_lost", "too_fast")
+
+    def _lose_signal(self) -> list[Event]:
+        if self._heard_s == math.inf:
+            return []
+        self._heard_s = math.inf
+        return self.pipeline.interrupt("signal_lost", "no_signal")
+
+    def _send_raw(self) -> None:
+        if self._raw:
+            run = self.pipeline.builder.run
+            message = RawMessage(
+                run=run.id,
+                seq=run.next_seq(f"raw {self.name}"),
+                source=self.name,
+                time=self.last_packet_time(),
+                data=b"".join(self._raw),
+            )
+            self._raw.clear()
+            self._bus.publish_bulk(message)
+
+    def _schedule(self, arrival: Arrival, *, catching_up: bool) -> None:
+        now_s, self.watching = arrival.read_s, False
+        if self.ended:
+            self.due_s = math.inf
+        elif self.buffered.behind or catching_up:
+            self.due_s = now_s
+        elif not arrival.pieces:
+            self.watching = True
+            self.due_s = min(self._heard_s + SIGNAL_LOST_AFTER_S, now_s + 1)
+        elif self._heard_s != now_s:
+            self.due_s = now_s + _IDLE_REST_S
+        elif self.pipeline.has_signal:
+            due_s = self._clock.expected_s(self.pipeline.sensor.next_decision_s) + _MARGIN_S
+            self.due_s = max(now_s + _MIN_REST_S, min(now_s + _MAX_REST_S, due_s))
+            # One decision alone makes no event, so in a room at rest two can share a read.
+            at_rest = self._stream_s - self._stirred_s > _AT_REST_AFTER_S
+            if at_rest and not (self._stream.tap or self.pipeline.sensor.on_frames):
+                self.due_s += _DECISION_S
+        else:
+            self.due_s = now_s + _MAX_REST_S

@@ -1,0 +1,1 @@
+"""Playing recordings through the models."""

@@ -1,0 +1,146 @@
+"""Replays files and folders, on several cores if asked."""
+
+import math
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Final, TypeAlias
+
+from ...drivers.errors import CsidError, UsageError
+from ...drivers.recordings import find_recordings, read_packets
+from ...models.detection import Detection
+from ...models.sensor import Sensor
+from ...models.store.folders import load_models
+from ...models.store.model import Model
+from ..bus.event_builder import EventBuilder
+from ..bus.publisher import Bus, Run
+from ..events import Event
+from ..recording.sidecar import Sidecar
+from .player import Player
+
+Paths: TypeAlias = str | Path | Iterable[str | Path]
+_Outcome: TypeAlias = tuple[list[Detection], CsidError | None]
+_MAX_BATCH: Final = 16  # files sent to a worker at once
+_worker_models: list[Model] = []
+
+
+class Observer:
+    """Hears how a replay is going. This one stops it at the first bad file."""
+
+    def waiting(self, endpoint: str) -> None:
+        """Nothing will be played until someone subscribes here."""
+
+    def began(self, files: Sequence[str]) -> None:
+        """These files are about to be played."""
+
+    def advanced(self, n_bytes: int) -> None:
+        """This much of the current file has been played."""
+
+    def finished(self, path: str, error: CsidError | None) -> None:  # noqa: ARG002
+        """A file has ended, well or badly."""
+        if error:
+            raise error
+
+
+def replay(
+    *paths: Paths,
+    models: Iterable[str | Path] = (),
+    speed: float | None = None,
+    publish: str | None = None,
+    jobs: int = 1,
+    observer: Observer | None = None,
+) -> Iterator[Event]:
+    """The events in files and folders, each file a fresh stream.
+
+    Each folder in `models` replaces the bundled model of its task. `speed` paces the replay, 1
+    being real time. With `publish` it waits for a subscriber on that endpoint and loses nothing.
+    Otherwise up to `jobs` forked processes share the files; the order of events stays the same.
+    """
+    if speed is not None and not 0 < speed < math.inf:
+        raise UsageError(f"the speed must be above 0, not {speed}")
+    files = find_recordings(path for given in paths for path in _each(given))
+    loaded = load_models([Path(folder) for folder in _each(models)])
+    if min(jobs, len(files)) > 1 and not (speed or publish):
+        return _in_parallel(files, loaded, min(jobs, len(files)), observer or Observer())
+    return _in_turn(files, loaded, speed, publish, observer or Observer())
+
+
+def _each(paths: Paths) -> Iterable[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else paths
+
+
+def _in_turn(
+    files: list[str],
+    loaded: list[Model],
+    speed: float | None,
+    publish: str | None,
+    observer: Observer,
+) -> Iterator[Event]:
+    with ExitStack() as stack:
+        bus = stack.enter_context(Bus.for_replay(publish, lossless=True)) if publish else None
+        if bus:
+            observer.waiting(bus.endpoints[0])
+            bus.await_subscriber()
+        player = stack.enter_context(Player(loaded, speed=speed, bus=bus))
+        player.on_progress = lambda _, n_bytes: observer.advanced(n_bytes)
+        observer.began(files)
+        for path in files:
+            try:
+                yield from player.play_file(path)
+            except CsidError as error:
+                observer.finished(path, error)
+            else:
+                observer.finished(path, None)
+
+
+def _in_parallel(
+    files: list[str], loaded: list[Model], jobs: int, observer: Observer
+) -> Iterator[Event]:
+    run = Run()
+    # Forked workers inherit the imports and the models, which take longer to load than many
+    # clips take to replay.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (loaded,))
+    try:
+        batch = max(1, min(_MAX_BATCH, len(files) // (8 * jobs)))
+        outcomes = pool.map(_detect, files, chunksize=batch)
+        observer.began(files)
+        for path, (detections, error) in zip(files, outcomes, strict=True):
+            try:
+                yield from EventBuilder(run, path, "replay", Sidecar.beside(path).to_utc).build(
+                    detections
+                )
+            except CsidError as bad_sidecar:
+                observer.finished(path, bad_sidecar)
+            else:
+                observer.finished(path, error)
+    except BrokenExecutor as broken:
+        raise CsidError("a replay process was killed: try again with --jobs 1") from broken
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(loaded: list[Model]) -> None:
+    _worker_models[:] = loaded
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _detect(path: str) -> _Outcome:
+    detections: list[Detection] = []
+    try:
+        detections.extend(Sensor(_worker_models).run(read_packets(path)))
+    except CsidError as error:
+        return detections, error
+    return detections, None

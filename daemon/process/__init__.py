@@ -1,0 +1,1 @@
+"""What every command's process needs: logs, signals, memory and safe text."""

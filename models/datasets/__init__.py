@@ -1,0 +1,1 @@
+"""Labelled recordings, and the tables that describe them."""

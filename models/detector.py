@@ -1,0 +1,40 @@
+"""What the package of a task must provide."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from .detection import Detection
+from .store.card import ModelCard
+from .store.model import Model
+
+if TYPE_CHECKING:
+    from .evaluation.figures import Evaluation
+    from .evaluation.observation import Observation
+
+
+class Detector(Protocol):
+    """Turns the frames of one stream into detections, with one model."""
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """The model's latest output by label; empty while it rests."""
+
+    def check(self) -> None:
+        """Run the model as a stream will, and raise if it does not fit its card."""
+
+    def push(self, frames: Any) -> Iterable[Detection]:  # noqa: ANN401
+        """Take the next `Frames` of the card's front end. How they are blocked must not matter."""
+
+    def interrupt(self, decided_s: float) -> Iterable[Detection]:
+        """The signal has stopped: decide what is pending, and start afresh.
+
+        Episodes that are open are ended for it.
+        """
+
+
+class TaskCode(NamedTuple):
+    """The `CODE` of a task's package."""
+
+    new_detector: Callable[[Model], Detector]
+    score: "Callable[[Sequence[Observation]], Evaluation] | None" = None  # for `csid eval`
+    card: ModelCard | None = None  # of a detector that needs no graph, and so no model folder

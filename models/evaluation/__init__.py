@@ -1,0 +1,1 @@
+"""Scoring a model of any task on labelled recordings."""

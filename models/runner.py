@@ -1,0 +1,76 @@
+"""One model on one stream: when it is on, and which of its episodes are open."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from .detection import Detection, Interruption
+from .frontend import FRAMES_PER_DECISION, Frames
+from .frontend.link_quality import Shortfall, find_shortfall
+from .store.model import Model, ModelError
+from .tasks import ACTIVITY, TASKS
+from .watched import Sight, WatchedTime
+
+
+class ModelRunner:
+    """Switches a detector off while the link is too poor for it, and for good if it fails."""
+
+    def __init__(self, model: Model) -> None:
+        self.card = model.card
+        self.detector = TASKS[model.card.task].code.new_detector(model)
+        self.watched = WatchedTime()
+        self.shortfall: Shortfall | None = None  # why it is off
+        self.activity: str | None = None
+        self._open: dict[str, Detection] = {}  # the starts of episodes, by kind
+
+    @property
+    def sight(self) -> Sight:
+        """What the model can see, given a signal."""
+        return self.shortfall.sight if self.shortfall else Sight.WATCHED
+
+    def push(self, frames: Frames) -> Iterator[Detection]:
+        """Take the next frames, in whole decisions."""
+        start = 0
+        for is_on, run in groupby(self._judge(frames), key=lambda shortfall: shortfall is None):
+            shortfalls = list(run)
+            part = frames[start : (start := start + FRAMES_PER_DECISION * len(shortfalls))]
+            try:
+                if is_on and self.sight is not Sight.FAILED:
+                    self.shortfall = None
+                    yield from self._follow(self.detector.push(part))
+            except ModelError as error:
+                shortfalls = [Shortfall(Sight.FAILED, f"the model failed: {error}")]
+            if shortfalls[-1]:
+                last_s, decided_s = float(part.time_s[0]), float(part.decided_s[0])
+                yield from self.switch_off(shortfalls[-1], last_s, decided_s)
+            self.watched.extend(self.sight, float(part.time_s[-1]))
+
+    def switch_off(self, why: Shortfall, last_s: float, decided_s: float) -> list[Detection]:
+        """Stop until `push` finds the link good enough."""
+        found = [] if self.shortfall else self.interrupt("signal_lost", last_s, decided_s)
+        if self.sight is not Sight.FAILED:
+            self.shortfall = why
+        return found
+
+    def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:
+        """The signal stopped at `last_s`: decide what is pending, and end the open episodes."""
+        found = list(self._follow(self.detector.interrupt(decided_s)))
+        found += [start.ended(reason, last_s, decided_s) for start in self._open.values()]
+        self._open, self.activity = {}, None
+        return found
+
+    def _judge(self, frames: Frames) -> list[Shortfall | None]:
+        """For each decision, what the link lacks."""
+        shortfalls = [self.shortfall]
+        for rate_hz in frames.rate_hz[::FRAMES_PER_DECISION].tolist():
+            shortfalls.append(find_shortfall(self.card, rate_hz, is_on=shortfalls[-1] is None))
+        return shortfalls[1:]
+
+    def _follow(self, detections: Iterable[Detection]) -> Iterator[Detection]:
+        for detection in detections:
+            if detection.topic.endswith(".start"):
+                self._open[detection.kind] = detection
+            elif detection.topic.endswith(".end"):
+                del self._open[detection.kind]
+            elif detection.topic == ACTIVITY:
+                self.activity = detection.label
+            yield detection

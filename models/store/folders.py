@@ -1,0 +1,99 @@
+"""Model folders: reading, checking and writing them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from pydantic import ValidationError
+
+from ...drivers.errors import CsidError
+from ...drivers.inputs import read_limited
+from ...drivers.outputs import Outputs
+from ..tasks import TASKS
+from .card import CARD_FILE, GRAPH_FILE, ModelCard
+from .model import Model, one_line
+
+BUNDLED: Final = Path(__file__).parents[1] / "bundled"
+MAX_FILE_BYTES: Final = {CARD_FILE: 8 << 20, GRAPH_FILE: 256 << 20}
+
+
+def read_card(folder: Path) -> ModelCard:
+    """The card of a model folder."""
+    try:
+        return ModelCard.model_validate_json(_read(folder, CARD_FILE))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        if place in ("format", "task") or place.startswith("front_end"):
+            raise CsidError(
+                f"the model in {folder} was made by another release of csid ({place} is "
+                f"{problem['input']!r}): upgrade csid, or train the model again"
+            ) from error
+        cause = f"{place}: {problem['msg']}" if place else problem["msg"]
+        raise damaged(folder, f"{CARD_FILE}: {cause}") from error
+
+
+def load_model(folder: Path) -> Model:
+    """Load a model folder, and try it so that a fault shows now."""
+    card = read_card(folder)
+    graph = None if TASKS[card.task].code.card else _read(folder, GRAPH_FILE)
+    if graph and card.graph_sha256 not in (None, hashlib.sha256(graph).hexdigest()):
+        raise damaged(folder, f"{GRAPH_FILE} does not have the checksum that {CARD_FILE} gives")
+    try:
+        model = Model(card, graph)
+        TASKS[card.task].code.new_detector(model).check()
+    except Exception as error:  # onnxruntime's errors share no base class
+        cause = one_line(error)
+        raise damaged(folder, f"{GRAPH_FILE} does not run as {CARD_FILE} says ({cause})") from error
+    return model
+
+
+def default_model(task: str) -> Model:
+    """The model that comes with csid for a task."""
+    card = TASKS[task].code.card
+    return Model(card) if card else load_model(BUNDLED / task)
+
+
+def find_model(name: Path) -> Model:
+    """A model folder, or the default model of the task of that name."""
+    is_task = str(name) in TASKS and not (name / CARD_FILE).exists()
+    return default_model(str(name)) if is_task else load_model(name)
+
+
+def load_models(folders: Sequence[Path] = ()) -> list[Model]:
+    """The bundled models, each replaced by the one in `folders` that has its task."""
+    chosen: dict[str, Path] = {}
+    for folder in map(Path, folders):
+        task = read_card(folder).task
+        if chosen.setdefault(task, folder) != folder:
+            raise CsidError(f"{chosen[task]} and {folder} are both {task} models: give one")
+    loaded = [load_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
+    names = Counter(model.card.name for model in loaded)
+    for model in loaded:
+        if names[(card := model.card).name] > 1:  # status and the journal go by name
+            model.card = card.model_copy(update={"name": f"{card.name} ({card.task})"})
+    return loaded
+
+
+def save_model(folder: Path, card: ModelCard, graph: bytes, **more_files: bytes) -> None:
+    """Write a model folder, with the graph's checksum in its card."""
+    card = card.model_copy(update={"graph_sha256": hashlib.sha256(graph).hexdigest()})
+    text = card.model_dump_json(indent=1) + "\n"
+    with Outputs() as outputs:
+        outputs.write_folder(folder, {GRAPH_FILE: graph, CARD_FILE: text.encode(), **more_files})
+
+
+def damaged(folder: Path, cause: str) -> CsidError:
+    """The error for a model folder that cannot be used."""
+    return CsidError(f"the model in {folder} is damaged: {cause}; copy or train it again")
+
+
+def _read(folder: Path, name: str) -> bytes:
+    if not (folder / name).exists():
+        raise CsidError(
+            f"there is no {folder / name}: a model is a folder with {CARD_FILE} and "
+            f"{GRAPH_FILE}, as `csid train` writes it"
+        )
+    return read_limited(folder / name, MAX_FILE_BYTES[name])

@@ -1,0 +1,55 @@
+"""A model that is ready to run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from ...drivers.errors import CsidError
+from .card import ModelCard
+
+
+class ModelError(CsidError):
+    """A graph did not run, or gave what its task cannot use."""
+
+
+class Model:
+    """One model. It holds no state of a stream, so any number of streams can share it."""
+
+    def __init__(self, card: ModelCard, graph: bytes | None = None) -> None:
+        self.card = card
+        if graph is None:
+            return
+        options = onnxruntime.SessionOptions()
+        # By default onnxruntime spins on every core between runs.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # errors arrive as exceptions
+        self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
+        """The graph's outputs."""
+        try:
+            outputs: list[NDArray[Any]] = self.session.run(None, inputs)
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(one_line(error)) from error
+        return outputs
+
+
+def check_probabilities(values: NDArray[Any], shape: tuple[int, ...], *, exhaustive: bool) -> None:
+    """Raise unless the last axis holds probabilities, which add up to 1 if `exhaustive`."""
+    if values.shape != shape:
+        raise ModelError(
+            f"it does not give {shape[-1]} probabilities: their shape is {values.shape}"
+        )
+    totals = values.sum(axis=-1)
+    if not (values.min() >= 0 and totals.max() < 1.02 and totals.min() >= 0.98 * exhaustive):
+        what = "values that are no probabilities" if np.isfinite(values).all() else "NaN"
+        raise ModelError(f"it gives {what}")
+
+
+def one_line(error: Exception) -> str:
+    """The start of an error's text."""
+    return " ".join(str(error).split())[:200]

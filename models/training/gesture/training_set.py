@@ -1,0 +1,104 @@
+"""Checks what a gesture model is to learn from, before any training."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from ....drivers.errors import CsidError
+from ...datasets.labels import LabelledRecording
+from ...gesture.scoring import NEGATIVE_LABELS, NO_GESTURE, is_negative
+from .clips import Clip, clips_of
+
+MIN_EXAMPLES: Final = 4
+MAX_CLASSES: Final = 100
+MAX_CLIPS: Final = 20_000
+_MAX_FOLDS: Final = 3
+_HELD_OUT_SHARE: Final = 0.3
+
+
+@dataclass
+class TrainingSet:
+    """Clips, ready to train on."""
+
+    clips: list[Clip]
+    classes: list[str]  # all that the network tells apart; the first is no gesture
+    labels: list[str]  # those that become events
+    left_out: list[str]  # for the user: each clip that could not be used, and why
+    rare: Sequence[str] = ()  # classes that are far commoner in the clips than they are in life
+
+
+def prepare(
+    recordings: Sequence[LabelledRecording],
+    backgrounds: Sequence[LabelledRecording],
+    gestures: Sequence[str],
+    n_varied: int,
+    rng: np.random.Generator,
+    advance: Callable[[], None],
+) -> TrainingSet:
+    """Read and check the recordings. Labels beyond `gestures`, if given, yield no event."""
+    counts = Counter(m.label for r in recordings for m in r.spans if not is_negative(m.label))
+    names = {label.casefold(): label for label in sorted(counts)}
+    if unknown := [name for name in gestures if name.casefold() not in names]:
+        raise CsidError(f"no recording is labelled {unknown[0]!r}: there are {', '.join(counts)}")
+    labels = list(dict.fromkeys(names[name.casefold()] for name in gestures)) or sorted(counts)
+    if not labels:
+        raise CsidError(f"there is no gesture to learn: {', '.join(NEGATIVE_LABELS)} mean none")
+    if len(counts) > MAX_CLASSES or counts.total() > MAX_CLIPS:
+        raise CsidError(f"the limits are {MAX_CLASSES} labels and {MAX_CLIPS:,} examples")
+    _check_counts(counts, labels, [])
+
+    clips, left_out = [], []
+    for whole, group in ((False, recordings), (True, backgrounds)):
+        for recording in group:
+            for clip in clips_of(recording, n_varied, rng, whole=whole):
+                if clip.fault:
+                    left_out.append(f"{recording.path}: {clip.fault}")
+                else:
+                    clips.append(clip)
+            advance()
+    _check_counts(Counter(clip.label for clip in clips), labels, left_out)
+    return TrainingSet(clips, [NO_GESTURE, *sorted(counts)], labels, left_out)
+
+
+def _check_counts(counts: Counter[str], labels: Sequence[str], left_out: Sequence[str]) -> None:
+    if few := [
+        f"{label!r} has {counts[label]}" for label in labels if counts[label] < MIN_EXAMPLES
+    ]:
+        why = f" ({len(left_out)} could not be used, such as {left_out[0]})" if left_out else ""
+        raise CsidError(
+            f"too few examples: {', '.join(few)}{why}; record at least {MIN_EXAMPLES} of each, "
+            "better 10"
+        )
+
+
+def held_out_parts(training_set: TrainingSet) -> dict[str, list[Clip]]:
+    """The clips to keep back in turn, by name: people if there are several, else the last trials.
+
+    Never a random share: clips recorded one after another are too alike.
+    """
+    by_person: dict[str, list[Clip]] = {}
+    for clip in training_set.clips:
+        person = clip.recording.person if clip.recording else ""
+        if person.casefold() not in ("", "unknown"):
+            by_person.setdefault(person, []).append(clip)
+    wanted = set(training_set.labels)
+    performers = sorted(p for p, own in by_person.items() if wanted <= {c.label for c in own})
+    if len(performers) > 1:
+        people = performers + sorted(set(by_person) - set(performers))
+        n_folds = min(len(performers), _MAX_FOLDS)
+        groups = [people[fold::n_folds] for fold in range(n_folds)]
+        return {", ".join(g): [clip for p in g for clip in by_person[p]] for g in groups}
+
+    last = []
+    for label in training_set.classes:
+        own = sorted((c for c in training_set.clips if c.label == label), key=_trial_order)
+        last += own[len(own) - round(_HELD_OUT_SHARE * len(own)) :]
+    return {"the last trials of each label": last}
+
+
+def _trial_order(clip: Clip) -> int:
+    trial = clip.recording.trial if clip.recording else ""
+    return int(trial) if trial.isdecimal() else 0  # without numbers, the order as listed

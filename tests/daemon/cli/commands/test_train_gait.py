@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+from csid.drivers.simulator.recording import Link, simulate
+from csid.models.datasets.labels import fingerprint
+from csid.models.store.folders import load_model
+from support import run_csid, still_bytes
+
+TINY = ("--scenes", 8, "--samples", 1000)
+
+
+@pytest.fixture(autouse=True)
+def _one_thread(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
+def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(tmp_path):
+    session, _ = simulate("slow_walk:6,fog:6,slow_walk:6", Link(200), seed=1)
+    (tmp_path / "session.dat").write_bytes(session)
+    (tmp_path / "room.dat").write_bytes(still_bytes(14, 20))
+    (tmp_path / "labels.csv").write_text(
+        "path,label,start_s,end_s\nsession.dat,walk,0,18\nsession.dat,Freeze,6,12\nroom.dat,empty,,\n"
+    )
+    model = tmp_path / "ward-7"
+
+    trained = run_csid("train", "gait", tmp_path, "--out", model, *TINY, "--tune", "--trials", 1)
+
+    assert trained.returncode == 0, trained.stderr
+    assert "learning_rate" in trained.stderr
+    card = load_model(model).card
+    assert card.simulated_labels == ["fast_walk", "stop", "sit_stand", "other"]
+    assert fingerprint(tmp_path / "session.dat") in card.training_files
+    assert card.trained_on[0] == "2 real recordings"
+    replayed = run_csid("replay", tmp_path / "room.dat", "--model", model, "--json")
+    (event,) = map(json.loads, replayed.stdout.splitlines())
+    assert (event["model"], event["label"]) == ("ward-7", "still")

@@ -1,0 +1,127 @@
+import json
+import subprocess
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from live_support import (
+    SECOND,
+    Daemon,
+    free_port,
+    private_env,
+    running,
+    scene,
+    split_records,
+    stand_in_gait,
+)
+
+from csid.daemon import replay
+from csid.daemon.config.settings import Config
+from csid.daemon.doctor.host import check_host, check_privilege
+from csid.daemon.doctor.link import check_link
+from csid.daemon.recording.tap import open_tap
+from csid.drivers.radios.intel5300.encoder import encode, encode_other
+from csid.drivers.radios.intel5300.records import to_bytes
+from csid.models.store.folders import load_model
+from support import CSID, run_csid, still_bytes, still_channel
+
+HEALTHY = {
+    "proc/sys/kernel/osrelease": "4.15.0-213-generic\n",
+    "proc/net/connector": "Name            ID\ncn_proc         1:1\niwlagn          26:1\n",
+    "proc/self/status": "CapEff:\t0000000000001000\n",
+    "sys/module/iwlwifi/refcnt": "1\n",
+    "sys/module/iwlwifi/parameters/connector_log": "1\n",
+    "lib/firmware/iwlwifi-5000-2.ucode": "modified",
+    "lib/firmware/iwlwifi-5000-2.ucode.sigcomm2010": "modified",
+}
+
+
+def faults(findings):
+    found = [finding for finding in findings if finding.level != "ok"]
+    assert all(finding.remedy for finding in found)
+    return [finding.check for finding in found]
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, []),
+        ({"proc/sys/kernel/osrelease": "5.4.0"}, ["kernel"]),
+        ({"sys/module/iwlwifi/parameters/connector_log": None}, ["driver"]),
+        ({"sys/module/iwlwifi/parameters/connector_log": "4"}, ["connector_log"]),
+        ({"lib/firmware/iwlwifi-5000-2.ucode": "stock"}, ["firmware"]),
+        ({"lib/firmware/iwlwifi-5000-5.ucode": "stock"}, ["firmware"]),
+        ({"proc/self/status": "CapEff:\t0000000000000000"}, ["privileges"]),
+    ],
+)
+def test_each_fault_of_the_host_is_found_alone(tmp_path, changes, expected):
+    for name, text in (HEALTHY | changes).items():
+        if text:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+
+    assert faults([*check_host(tmp_path), check_privilege(tmp_path)]) == expected
+
+
+def two_transmitters():
+    second = np.random.default_rng(0).random((3000, 1, 1, 1)) < 0.3
+    csi = np.where(second, still_channel(3000, seed=1), still_channel(3000, seed=2))
+    return to_bytes(encode(csi, np.arange(3000) * 10_000))
+
+
+def examine(tmp_path, data):
+    (path := tmp_path / "link.dat").write_bytes(data)
+    with open_tap(Config(), None, str(path)) as tap:
+        return faults(check_link(tap, [load_model(stand_in_gait(tmp_path / "model"))], 1))
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (lambda: still_bytes(5), []),
+        (lambda: still_bytes(10, rate_hz=5), ["model stand-in"]),
+        (lambda: still_bytes(0.02), ["model stand-in"]),
+        (lambda: still_bytes(5, rssi_db=(40, 15, 40)), ["antennas"]),
+        (lambda: still_bytes(5, count=range(0, 1000, 2)), ["loss"]),
+        (lambda: still_bytes(2) + still_bytes(3, start_us=4_000_000), ["rate"]),
+        (lambda: encode_other(bytes(60)) * 50, ["packets"]),
+        (lambda: (encode_other(bytes(60)) * 3).join(split_records(still_bytes(5))), ["frames"]),
+        (lambda: b"received 213 bytes: id: 26 val: 1\n" * 50, ["packets"]),
+        (two_transmitters, ["transmitters"]),
+    ],
+)
+def test_each_fault_of_the_link_is_found_alone(tmp_path, make, expected):
+    assert examine(tmp_path, make()) == expected
+
+
+def test_two_transmitters_do_not_read_as_motion(tmp_path):
+    (path := tmp_path / "two.dat").write_bytes(two_transmitters())
+
+    events = replay(path, models=stand_in_gait(tmp_path / "model"))
+
+    assert [event.label for event in events] == ["still"]
+
+
+def test_doctor_examines_the_running_daemon_and_notices_late_packets(tmp_path):
+    with Daemon(tmp_path) as daemon, daemon.connect() as link:
+        command = [CSID, "doctor", "--json", "--seconds", 3]
+        with running(*command, env=private_env(tmp_path), stdout=subprocess.PIPE) as doctor:
+            for second in range(60):  # a second's records at a time, as a buffering logger sends
+                link.sendall(scene()[second * SECOND : (second + 1) * SECOND])
+                with suppress(subprocess.TimeoutExpired):
+                    doctor.wait(1)
+                    break
+            findings = {it["check"]: it for it in map(json.loads, doctor.stdout)}
+
+    assert (findings["packets"]["level"], findings["packets"]["source"]) == ("ok", "room")
+    assert findings["arrival"]["level"] == "warning"
+
+
+def test_doctor_fails_when_nothing_comes(tmp_path):
+    source = f"tcp://127.0.0.1:{free_port()}"
+
+    result = run_csid("doctor", "--source", source, "--seconds", 2, env=private_env(tmp_path))
+
+    assert result.returncode == 1
+    assert "nothing came" in result.stdout
+    assert "remedy:" in result.stdout

@@ -1,0 +1,45 @@
+import gzip
+import json
+
+import pytest
+from live_support import private_env
+
+from csid.daemon.recording.provenance import is_simulated
+from csid.daemon.report.plot import draw_recording
+from support import run_csid, still_bytes
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mixed")
+    run_csid("simulate", "--out", folder / "made.dat", "--scene", "still:3")
+    (folder / "other.dat").write_bytes(still_bytes(3))
+    return folder
+
+
+def test_only_what_the_labels_list_is_simulated_also_when_packed_or_linked(folder, tmp_path):
+    (tmp_path / "labels.csv").write_bytes((folder / "labels.csv").read_bytes())
+    (tmp_path / "made.dat.gz").write_bytes(gzip.compress((folder / "made.dat").read_bytes()))
+    (tmp_path / "link.dat").symlink_to(folder / "made.dat")
+
+    assert is_simulated(tmp_path / "made.dat.gz")
+    assert is_simulated(tmp_path / "link.dat")
+    assert not is_simulated(folder / "other.dat")
+    (tmp_path / "labels.csv").write_bytes(b"\xff not a table")
+    assert not is_simulated(tmp_path / "made.dat.gz")
+
+
+def test_the_report_marks_the_recording_and_its_journal(folder, tmp_path):
+    run_csid(
+        "run", "--source", folder / "made.dat", "--journal", tmp_path, env=private_env(tmp_path)
+    )
+
+    result = run_csid("report", folder, tmp_path, "--json", "--out", tmp_path / "page.html")
+
+    rows = map(json.loads, result.stdout.splitlines())
+    assert [row["origin"] for row in rows] == ["replay", "simulated", "simulated"]
+    assert ">Simulated<" in (tmp_path / "page.html").read_text()
+
+
+def test_the_plot_is_marked(folder):
+    assert "SIMULATED" in draw_recording(str(folder / "made.dat"), []).get_suptitle()

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from csid.drivers.packets import NO_PACKETS
+from csid.drivers.span import Span
+from csid.models.datasets.labels import LabelledRecording
+from csid.models.training.gesture.clips import Clip
+from csid.models.training.gesture.training_set import TrainingSet, held_out_parts
+
+
+def parts(people, trials):
+    clips = [
+        Clip(
+            label,
+            Span(label),
+            NO_PACKETS,
+            [],
+            [],
+            LabelledRecording(Path(), [], person, trial=str(trial)),
+        )
+        for person in people
+        for trial in trials
+        for label in ("wave", "push")
+    ]
+    training_set = TrainingSet(clips, ["(none)", "push", "wave"], ["push", "wave"], [])
+    return {name: [c.recording for c in own] for name, own in held_out_parts(training_set).items()}
+
+
+def test_one_persons_last_trials_are_held_out():
+    (held_out,) = parts(["a"], [10, 1, 9, 2, 3, 4, 5, 6, 7, 8]).values()
+
+    assert sorted(int(recording.trial) for recording in held_out) == [8, 8, 9, 9, 10, 10]
+
+
+def test_several_people_are_each_held_out_whole():
+    found = parts(["a", "b", "unknown"], range(4))
+
+    assert {name: [r.person for r in own] for name, own in found.items()} == {
+        "a": ["a"] * 8,
+        "b": ["b"] * 8,
+    }

@@ -1,0 +1,48 @@
+# Settings for `csid run --config FILE`; the service reads /etc/csid/config.yaml.
+# Every value here is the default. Relative paths count from this file's folder.
+version: 1
+
+# Where CSI comes from. An address is netlink, tcp://HOST:PORT (csid listens), "-", or the path
+# of a FIFO or file. The name appears in events. Each source has its own state.
+sources:
+  - name: netlink
+    address: netlink
+  - name: hall
+    address: tcp://127.0.0.1:8090
+
+netlink:
+  # Used if the driver is not listed in /proc/net/connector; else 26. Kernels before 3.10: 25.
+  group:
+  # The kernel's receive buffer, which bridges stalls.
+  buffer_mb: 16
+
+# Model folders of your own. Each replaces the bundled model of its task.
+models:
+  - gait
+  - gesture
+
+# Where events are published. `default` is an ipc:// socket that only the owner and the group
+# can open, and that `csid listen` finds. An address that other machines can reach needs `curve`.
+publish:
+  - default
+  # - tcp://0.0.0.0:5556
+
+# Where raw records and pictures are served. Unless set, beside each endpoint above.
+bulk:
+  # - ipc:///run/csid/events.bulk
+  # - tcp://0.0.0.0:5557
+
+# Encrypts every tcp:// endpoint and admits only these clients. `csid keys NAME` makes a pair.
+curve:
+  # secret_key: keys/server.key_secret
+  # clients:
+  #   - keys/laptop.key
+
+journal:
+  enabled: true
+  # Unless set: /var/lib/csid/journal for the service, else ~/.local/state/csid/journal.
+  folder:
+
+log:
+  level: info # debug, info, warning or error
+  format: text # or json
