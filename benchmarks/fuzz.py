@@ -21,7 +21,7 @@ from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.sources.datagrams import SLOT_SIZE
 from csid.drivers.sources.netlink import DEFAULT_GROUP, unwrap
 from csid.drivers.stream import PacketStream
-from csid.models.frontend import Frames
+from csid.models.frontend.frames import Frames
 from csid.models.sensor import Sensor
 from csid.models.store.folders import load_models
 from csid.models.store.model import Model

@@ -19,6 +19,9 @@ class PictureMessage(Numbered):
     amplitude_db: list[list[float]]  # [frame, subcarrier]
     doppler_db: list[list[float]]  # [frame, bin]
     doppler_hz: list[float]  # [bin]
+    rate_hz: list[float] = Field(
+        default_factory=list
+    )  # [frame]; bins beyond half of it hold nothing
     motion_db: list[float]  # [frame]
     gate_db: float
     probabilities: dict[str, dict[str, float]]  # model -> label -> latest

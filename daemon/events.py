@@ -54,7 +54,7 @@ class Event(Numbered):
     end_s: float | None = Field(description="Estimated end; null while it lasts")
     decided_s: float = Field(description="When csid knew")
     label: str
-    confidence: float = Field(description="A calibrated probability")
+    confidence: float = Field(description="From 0 to 1: how sure the model was when it decided")
     model: str = Field(description="The name of the model")
     simulated_training: bool = Field(description="The model knows this label only from simulation")
 
@@ -99,6 +99,18 @@ class FogEnd(EpisodeEnd):
     """A freeze of gait is over, or can no longer be followed."""
 
     topic: Literal["fog.end"] = "fog.end"
+
+
+class MotionStart(EpisodeStart):
+    """Something has begun to move."""
+
+    topic: Literal["motion.start"] = "motion.start"
+
+
+class MotionEnd(EpisodeEnd):
+    """Nothing has moved since `end_s`, or motion can no longer be followed."""
+
+    topic: Literal["motion.end"] = "motion.end"
 
 
 class ModelStatus(Part):

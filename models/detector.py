@@ -28,7 +28,7 @@ class Detector(Protocol):
     def interrupt(self, decided_s: float) -> Iterable[Detection]:
         """The signal has stopped: decide what is pending, and start afresh.
 
-        Episodes that are open are ended for it.
+        Episodes that it leaves open are ended for it, and all ends get the interruption's reason.
         """
 
 

@@ -1,11 +1,13 @@
 """One model on one stream: when it is on, and which of its episodes are open."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from .detection import Detection, Interruption
-from .frontend import FRAMES_PER_DECISION, Frames
-from .frontend.link_quality import Shortfall, find_shortfall
+from .frontend import v1
+from .frontend.frames import FRAMES_PER_DECISION, Frames
+from .frontend.link_quality import LinkQuality, Shortfall, find_shortfall
 from .store.model import Model, ModelError
 from .tasks import ACTIVITY, TASKS
 from .watched import Sight, WatchedTime
@@ -27,7 +29,7 @@ class ModelRunner:
         """What the model can see, given a signal."""
         return self.shortfall.sight if self.shortfall else Sight.WATCHED
 
-    def push(self, frames: Frames) -> Iterator[Detection]:
+    def push(self, frames: Frames | v1.Frames) -> Iterator[Detection]:
         """Take the next frames, in whole decisions."""
         start = 0
         for is_on, run in groupby(self._judge(frames), key=lambda shortfall: shortfall is None):
@@ -41,11 +43,15 @@ class ModelRunner:
                 shortfalls = [Shortfall(Sight.FAILED, f"the model failed: {error}")]
             if shortfalls[-1]:
                 last_s, decided_s = float(part.time_s[0]), float(part.decided_s[0])
-                yield from self.switch_off(shortfalls[-1], last_s, decided_s)
+                yield from self._switch_off(shortfalls[-1], last_s, decided_s)
             self.watched.extend(self.sight, float(part.time_s[-1]))
 
-    def switch_off(self, why: Shortfall, last_s: float, decided_s: float) -> list[Detection]:
-        """Stop until `push` finds the link good enough."""
+    def note_sparse(self, rate_hz: float) -> None:
+        """Between segments: packets are too far apart to make frames."""
+        if self.sight is not Sight.FAILED:
+            self.shortfall = find_shortfall(self.card, LinkQuality(rate_hz), is_on=False)
+
+    def _switch_off(self, why: Shortfall, last_s: float, decided_s: float) -> list[Detection]:
         found = [] if self.shortfall else self.interrupt("signal_lost", last_s, decided_s)
         if self.sight is not Sight.FAILED:
             self.shortfall = why
@@ -53,16 +59,19 @@ class ModelRunner:
 
     def interrupt(self, reason: Interruption, last_s: float, decided_s: float) -> list[Detection]:
         """The signal stopped at `last_s`: decide what is pending, and end the open episodes."""
-        found = list(self._follow(self.detector.interrupt(decided_s)))
+        found = [
+            replace(it, reason=reason) if it.topic.endswith(".end") else it
+            for it in self._follow(self.detector.interrupt(decided_s))
+        ]
         found += [start.ended(reason, last_s, decided_s) for start in self._open.values()]
         self._open, self.activity = {}, None
         return found
 
-    def _judge(self, frames: Frames) -> list[Shortfall | None]:
+    def _judge(self, frames: Frames | v1.Frames) -> list[Shortfall | None]:
         """For each decision, what the link lacks."""
         shortfalls = [self.shortfall]
-        for rate_hz in frames.rate_hz[::FRAMES_PER_DECISION].tolist():
-            shortfalls.append(find_shortfall(self.card, rate_hz, is_on=shortfalls[-1] is None))
+        for link in frames.link_qualities():
+            shortfalls.append(find_shortfall(self.card, link, is_on=shortfalls[-1] is None))
         return shortfalls[1:]
 
     def _follow(self, detections: Iterable[Detection]) -> Iterator[Detection]:

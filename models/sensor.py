@@ -8,9 +8,10 @@ from typing import Final
 from ..drivers.errors import CsidError
 from ..drivers.packets import Packets
 from .detection import Detection, Interruption
-from .frontend import Frames, FrontEnd
-from .frontend.link_quality import too_slow
+from .frontend import v1
+from .frontend.frames import Frames
 from .frontend.segments import split_at_gaps
+from .frontend.stream import FrontEnd
 from .runner import ModelRunner
 from .store.model import Model
 from .watched import Sight
@@ -29,6 +30,8 @@ class Sensor:
         self.last_s = 0.0  # stream time of the latest packet
         self.on_frames: Callable[[Frames], None] | None = None
         self._front_end = FrontEnd()
+        needs_v1 = any(model.card.front_end.version == 1 for model in models)
+        self._front_end_v1 = v1.FrontEnd() if needs_v1 else None
         self._in_segment = self._has_frames = False
         self._n_empty_segments = 0
         self._arrivals: deque[tuple[float, int]] = deque()  # stream time, packets until then
@@ -81,8 +84,7 @@ class Sensor:
             if not self._in_segment:
                 self._begin_segment(float(block.time_s[0]))
             self.last_s = float(block.time_s[-1])
-            if frames := self._front_end.push(block):
-                found += self._detect(frames)
+            found += self._detect(block)
         return found
 
     def interrupt(self, reason: Interruption) -> list[Detection]:
@@ -90,6 +92,8 @@ class Sensor:
         if not self._in_segment:
             return []
         self._front_end.restart()
+        if self._front_end_v1:
+            self._front_end_v1.restart()
         self._in_segment = self.moving = False
         self._n_empty_segments = 0 if self._has_frames else self._n_empty_segments + 1
         found = []
@@ -118,7 +122,7 @@ class Sensor:
                 Sight.TOO_SLOW if self._n_empty_segments else Sight.NO_SIGNAL, first_s
             )
             if self._n_empty_segments >= _MAX_EMPTY_SEGMENTS:
-                runner.switch_off(too_slow(runner.card, min(self.rate_hz, 1)), first_s, first_s)
+                runner.note_sparse(min(self.rate_hz, 1))
 
     def _count(self, packets: Packets) -> None:
         if not len(packets):
@@ -131,10 +135,16 @@ class Sensor:
         while self._arrivals[1][0] <= last_s - _RATE_SPAN_S:
             self._arrivals.popleft()
 
-    def _detect(self, frames: Frames) -> list[Detection]:
-        found = [detection for runner in self.runners for detection in runner.push(frames)]
-        self._has_frames, self.moving = True, bool(frames.moving[-1])
-        self._foreign.extend(frames.foreign.tolist())
-        if self.on_frames:
-            self.on_frames(frames)
+    def _detect(self, block: Packets) -> list[Detection]:
+        frames = self._front_end.push(block)
+        frames_v1 = self._front_end_v1.push(block) if self._front_end_v1 else None
+        found: list[Detection] = []
+        for runner in self.runners:
+            if own := frames_v1 if runner.card.front_end.version == 1 else frames:
+                found += runner.push(own)
+        if frames:
+            self._has_frames, self.moving = True, bool(frames.moving[-1])
+            self._foreign.extend(frames.foreign.tolist())
+            if self.on_frames:
+                self.on_frames(frames)
         return sorted(found, key=attrgetter("decided_s"))

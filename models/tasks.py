@@ -29,6 +29,7 @@ TASKS: Final = {
     for task in [
         Task("gait", single_topics=(ACTIVITY,), episode_kinds=(FREEZE,)),
         Task("gesture", single_topics=("gesture",)),
+        Task("motion", episode_kinds=("motion",)),
     ]
 }
 SINGLE_TOPICS: Final = tuple(topic for task in TASKS.values() for topic in task.single_topics)

@@ -11,7 +11,8 @@ class Sight(StrEnum):
     WATCHED = "watched"
     NO_SIGNAL = "no signal"
     TOO_SLOW = "too slow"
-    UNSUITED = "unsuited radio"
+    BURSTS = "bursts"
+    FEW_ANTENNAS = "too few antennas"
     FAILED = "model failed"
 
 

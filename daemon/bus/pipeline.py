@@ -15,6 +15,7 @@ from ...models.frontend.frames import DOPPLER_HZ, GATE_DB, Frames
 from ...models.sensor import Sensor
 from ...models.store.model import Model
 from ...models.tasks import FREEZE
+from ...models.watched import Sight
 from ..bulk import PictureMessage
 from ..events import (
     Event,
@@ -60,10 +61,11 @@ class Pipeline:
 
     @property
     def state(self) -> State:
-        """How the source is doing. It is too slow if that turns any model off."""
+        """How the source is doing. A model that does not suit the radio leaves it `ok`."""
         if self.sensor.failure and not self._silence:
             return "model_failed"
-        return self._silence or ("too_slow" if any(self.sensor.model_states.values()) else "ok")
+        is_slow = any(it.sight in (Sight.TOO_SLOW, Sight.BURSTS) for it in self.sensor.runners)
+        return self._silence or ("too_slow" if is_slow else "ok")
 
     @property
     def has_signal(self) -> bool:
@@ -130,8 +132,9 @@ class Pipeline:
                 origin=builder.origin,
                 time_s=_rounded(frames.time_s, 3),
                 amplitude_db=_rounded(frames.amplitude_db, 1),
-                doppler_db=_rounded(frames.doppler_db - frames.floor_db, 1),
+                doppler_db=_rounded(frames.doppler_db, 1),
                 doppler_hz=_rounded(DOPPLER_HZ, 2),
+                rate_hz=_rounded(frames.rate_hz, 0),
                 motion_db=_rounded(frames.motion_db, 1),
                 gate_db=GATE_DB,
                 probabilities={

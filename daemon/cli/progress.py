@@ -9,6 +9,7 @@ import click
 
 from ...drivers.errors import CsidError
 from ..playback.files import Observer
+from ..process.text import plain, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -61,6 +62,10 @@ class ReplayProgress(Observer):
         if self._bar:
             self._within = min(n_bytes, self._sizes[self.played + self.failed])
             self._bar.update(self._bar.task_ids[0], completed=self._done + self._within)
+
+    def could_not_watch(self, path: str, sentence: str) -> None:
+        """Say so."""
+        self.echo(plain(f"csid: {printable(path)}: {sentence}"), err=True)
 
     def finished(self, path: str, error: CsidError | None) -> None:  # noqa: ARG002
         """Count the file, and name it if it was bad."""

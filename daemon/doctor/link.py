@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import Final
 
 from ...drivers.radios import RADIO_NAMES
-from ...models.frontend import Frames
+from ...models.frontend.frames import Frames
 from ...models.sensor import Sensor
 from ...models.store.model import Model
 from ..live.reader import MAX_RATE_HZ

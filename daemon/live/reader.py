@@ -17,7 +17,7 @@ from ...drivers.sources.pace import Pace
 from ...drivers.sources.pace_filter import PaceFilter
 from ...drivers.stream import PacketStream
 from ...models.detection import Interruption
-from ...models.frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION
+from ...models.frontend.frames import FRAME_RATE_HZ, FRAMES_PER_DECISION
 from ...models.store.model import Model
 from ..bulk import RawMessage
 from ..bus.event_builder import EventBuilder

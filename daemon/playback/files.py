@@ -1,5 +1,6 @@
 """Replays files and folders, on several cores if asked."""
 
+import logging
 import math
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ from typing import Final, TypeAlias
 
 from ...drivers.errors import CsidError, UsageError
 from ...drivers.recordings import find_recordings, read_packets
+from ...drivers.stream import PacketStream
 from ...models.detection import Detection
 from ...models.sensor import Sensor
 from ...models.store.folders import load_models
@@ -21,10 +23,11 @@ from ..bus.event_builder import EventBuilder
 from ..bus.publisher import Bus, Run
 from ..events import Event
 from ..recording.sidecar import Sidecar
+from .blind_spots import describe_blind_spots
 from .player import Player
 
 Paths: TypeAlias = str | Path | Iterable[str | Path]
-_Outcome: TypeAlias = tuple[list[Detection], CsidError | None]
+_Outcome: TypeAlias = tuple[list[Detection], list[str], CsidError | None]  # with its blind spots
 _MAX_BATCH: Final = 16  # files sent to a worker at once
 _worker_models: list[Model] = []
 
@@ -40,6 +43,10 @@ class Observer:
 
     def advanced(self, n_bytes: int) -> None:
         """This much of the current file has been played."""
+
+    def could_not_watch(self, path: str, sentence: str) -> None:
+        """A part of a file gave the models nothing to go on."""
+        logging.getLogger("csid").warning("%s: %s", path, sentence)
 
     def finished(self, path: str, error: CsidError | None) -> None:  # noqa: ARG002
         """A file has ended, well or badly."""
@@ -95,6 +102,8 @@ def _in_turn(
             except CsidError as error:
                 observer.finished(path, error)
             else:
+                for sentence in player.blind_spots():
+                    observer.could_not_watch(path, sentence)
                 observer.finished(path, None)
 
 
@@ -109,7 +118,7 @@ def _in_parallel(
         batch = max(1, min(_MAX_BATCH, len(files) // (8 * jobs)))
         outcomes = pool.map(_detect, files, chunksize=batch)
         observer.began(files)
-        for path, (detections, error) in zip(files, outcomes, strict=True):
+        for path, (detections, blind_spots, error) in zip(files, outcomes, strict=True):
             try:
                 yield from EventBuilder(run, path, "replay", Sidecar.beside(path).to_utc).build(
                     detections
@@ -117,6 +126,8 @@ def _in_parallel(
             except CsidError as bad_sidecar:
                 observer.finished(path, bad_sidecar)
             else:
+                for sentence in blind_spots:
+                    observer.could_not_watch(path, sentence)
                 observer.finished(path, error)
     except BrokenExecutor as broken:
         raise CsidError("a replay process was killed: try again with --jobs 1") from broken
@@ -139,8 +150,9 @@ def _follow_parent() -> None:
 
 def _detect(path: str) -> _Outcome:
     detections: list[Detection] = []
+    sensor, stream = Sensor(_worker_models), PacketStream()
     try:
-        detections.extend(Sensor(_worker_models).run(read_packets(path)))
+        detections.extend(sensor.run(read_packets(path, stream)))
     except CsidError as error:
-        return detections, error
-    return detections, None
+        return detections, [], error
+    return detections, describe_blind_spots(sensor, stream), None

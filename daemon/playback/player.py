@@ -14,6 +14,7 @@ from ..bus.pipeline import SIGNAL_LOST_AFTER_S, Pipeline, publish_status
 from ..bus.publisher import Bus, Run
 from ..events import STATUS_INTERVAL_S, Event, Origin
 from ..recording.sidecar import Sidecar
+from .blind_spots import describe_blind_spots
 
 _STEP_S: Final = 0.05  # of the host's time, between the blocks of a paced stream
 
@@ -55,6 +56,11 @@ class Player:
         return self._play(
             EventBuilder(self.run, name, self._origin, lambda _: None), stream, stream.read(chunks)
         )
+
+    def blind_spots(self) -> list[str]:
+        """What could not be watched of the stream that was played last."""
+        pipeline = self._pipeline
+        return describe_blind_spots(pipeline.sensor, pipeline.stream) if pipeline else []
 
     def _play(
         self,

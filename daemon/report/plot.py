@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...drivers.packets import Packets
-from ...models.frontend import DOPPLER_HZ, FRAME_RATE_HZ, GATE_DB, WINDOW_S
-from ...models.frontend.frames import Frames
-from ...models.frontend.products import N_SHOWN
+from ...models.frontend.frames import DOPPLER_HZ, FRAME_RATE_HZ, GATE_DB, N_SHOWN, WINDOW_S, Frames
 from ...models.store.model import Model
 from ..process.extras import needs_extra
 from ..process.text import plain
@@ -54,7 +52,7 @@ class _Signal:
     def add_frames(self, frames: Frames) -> None:
         time_s = frames.time_s - WINDOW_S / 2
         self.amplitude_db.add(time_s, frames.amplitude_db)
-        self.doppler_db.add(time_s, frames.doppler_db - frames.floor_db)
+        self.doppler_db.add(time_s, np.where(frames.is_real, frames.doppler_db, np.nan))
         self.motion_db.add(time_s, frames.motion_db[:, None])
 
     def add_packets(self, packets: Packets, _n_bytes: int) -> None:
@@ -97,20 +95,11 @@ def draw_recording(path: str, loaded: Sequence[Model]) -> Figure:
     limits = np.nanpercentile(levels, [1, 99.5]) if np.isfinite(levels).any() else (-1, 1)
     _heat(amplitude, signal.amplitude_db, levels, rows, limits, "viridis", "dB, against the mean")
 
-    doppler.set(
-        title="Doppler, folded to \N{PLUS-MINUS SIGN}10 Hz",
-        ylabel="Frequency (Hz)",
-        yticks=[-8, -4, 0, 4, 8],
-    )
-    static = int(DOPPLER_HZ.searchsorted(0))  # 0 Hz is not measured
-    levels = np.insert(signal.doppler_db.highest, static, np.nan, axis=1)
-    rows = (DOPPLER_HZ[0] - 1, DOPPLER_HZ[-1] + 1)
-    _heat(doppler, signal.doppler_db, levels, rows, (0, 30), "magma", "dB above the noise")
-    doppler.text(
-        0.005, 0, "static channel, left out", va="center", color="#5d6b7a", fontsize=7,
-        transform=doppler.get_yaxis_transform(),
-    )  # fmt: skip
-
+    doppler.set(title="Doppler", ylabel="Shift (Hz)")
+    levels, rows = signal.doppler_db.highest, (DOPPLER_HZ[0] - 1, DOPPLER_HZ[-1] + 1)
+    _heat(doppler, signal.doppler_db, levels, rows, (0, 35), "magma", "dB above the noise")
+    highest_hz = np.abs(DOPPLER_HZ[np.isfinite(levels).any(axis=0)]).max(initial=8) + 1
+    doppler.set_ylim(-highest_hz, highest_hz)
     motion.set(title="Motion", ylabel="dB above\nthe noise")
     motion.plot(signal.motion_db.middles_s, signal.motion_db.highest, color=_INK, linewidth=0.8)
     motion.axhline(GATE_DB, color="#1b2430", linestyle="--", linewidth=0.8, label="gate")

@@ -8,18 +8,28 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
+from ...drivers.blocks import Block
 from ...drivers.packets import Packets
 from ...drivers.recordings import read_packets
 from ...drivers.span import Span
 from ..datasets.labels import LabelledRecording
 from ..detection import Detection
-from ..frontend import FRAME_RATE_HZ, Frames
+from ..frontend.frames import FRAME_RATE_HZ
 from ..sensor import Sensor
 from ..store.card import ModelCard
 from ..store.model import Model
 from ..watched import Sight
 
 _QUIET_SHARE: Final = 0.2  # of the time in motion, below which a recording is mostly at rest
+
+
+@dataclass(frozen=True, slots=True)
+class Levels(Block):
+    """What scoring needs of each frame."""
+
+    time_s: NDArray[np.float64]
+    motion_db: NDArray[np.float32]
+    moving: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Observation:
     spans: Sequence[Span]
     detections: Sequence[Detection]
     duration_s: float
-    frames: Frames | None = None  # those during which the model was on
+    frames: Levels | None = None  # those during which the model was on
 
     def watched(self, start_s: float = -np.inf, end_s: float = np.inf) -> NDArray[np.bool_]:
         """For each watched frame between two moments, whether the room was in motion."""
@@ -53,18 +63,18 @@ def observe(
     models: Sequence[Model], blocks: Iterable[Packets], person: str, spans: Sequence[Span]
 ) -> list[Observation]:
     """Stream packets through some models, whose names differ."""
-    sensor, parts = Sensor(models), list[Frames]()
-    sensor.on_frames = parts.append
+    sensor, parts = Sensor(models), list[Levels]()
+    sensor.on_frames = lambda it: parts.append(Levels(it.time_s, it.motion_db, it.moving))
     changes: list[list[tuple[float, bool]]] = [[] for _ in models]  # until when, and whether on
     for runner, own in zip(sensor.runners, changes, strict=True):
         runner.watched.on_span = partial(_note, own)
     found = list(sensor.run(blocks))
     observations = []
     for model, own in zip(models, changes, strict=True):
-        frames = Frames.join(parts) if parts else None
+        frames = Levels.join(parts) if parts else None
         if frames:
             ends_s, is_on = map(np.array, zip(*own, strict=True))
-            frames = frames[is_on[ends_s.searchsorted(frames.time_s)]]
+            frames = frames[is_on[ends_s.searchsorted(frames.time_s).clip(max=len(own) - 1)]]
         detections = [it for it in found if it.model == model.card.name]
         observations.append(
             Observation(model.card, person, spans, detections, sensor.last_s, frames)

@@ -1,15 +1,4 @@
-"""The causal front end: packets of any rate and antenna count in, frames of motion out."""
+"""The causal front end: packets of any rate and layout in, frames of motion out.
 
-from .frames import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, GATE_DB, WINDOW_S, Frames
-from .stream import FrontEnd, frames_of
-
-__all__ = [
-    "DOPPLER_HZ",
-    "FRAMES_PER_DECISION",
-    "FRAME_RATE_HZ",
-    "GATE_DB",
-    "WINDOW_S",
-    "Frames",
-    "FrontEnd",
-    "frames_of",
-]
+covariance -> linking -> averaging -> windows -> doppler -> history, floor. See docs/front-end.md.
+"""

@@ -1,136 +1,135 @@
-"""Measures the motion in windows of samples."""
+"""Stages 5 and 6: isolates the moving echo, and takes its spectrum.
 
+Let the channel be h = s + d, a static part and an echo, and w = s / |s|. To first order
+
+    (C - mean C) w  =  (d - w w^H d) / |s|
+
+which has d and not its conjugate. So a shortening path shows at +f alone, where a plain product
+of two antennas shows it at both signs. Its part for the antennas a and b is
+
+    y_ab = w_b (C w)_a - w_a (C w)_b
+
+and these add up to the whole echo's power, whatever the room.
+"""
+
+from functools import reduce
 from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .frames import DOPPLER_HZ, SLOTS_PER_WINDOW, WINDOW_S
-from .products import FIRST, N_ANTENNAS, N_SMOOTH, SECOND, energy
+from .covariance import CROSS, FIRST, OWN, SECOND, SHARE
+from .frames import (
+    DOPPLER_HZ,
+    N_ANTENNAS,
+    N_BANDS,
+    N_STEPS,
+    N_STREAMS,
+    PAIR_BAND_EDGES_HZ,
+    SAMPLE_RATE_HZ,
+    SAMPLES_PER_FRAME,
+    SAMPLES_PER_WINDOW,
+    Values,
+    real_bins,
+)
 
-MIN_SAMPLES: Final = 3
-_BASE_RATE_HZ: Final = 20
-_MIN_NOISE: Final = 1e-6  # below what 8-bit values can hold
-_MIN_BALANCE: Final = 3e-5
-_STEP_RATIO: Final = 4.0
-_MIN_STEP: Final = 0.004
-_MIN_CHAIN_SHARE: Final = 0.42
-_APART: Final = np.float32(9.0)  # further than any two samples of one mode
+Echo = NDArray[np.complex64]  # [window, time, stream, group, pair]
 
-# The spectrum is taken up to 20 Hz either way, then folded as a 20 Hz link would alias it.
-_WIDE_HZ: Final = np.array([hz for hz in range(-18, 19, 2) if hz], np.float32)
-_FOLD: Final = ((_WIDE_HZ[:, None] - DOPPLER_HZ) % _BASE_RATE_HZ == 0).astype(np.float32)
-_TURNS: Final = (-2 * np.pi * _WIDE_HZ[:, None]).astype(np.float32)
-_SELF: Final = np.eye(SLOTS_PER_WINDOW, dtype=np.float32) * _APART
-
-
-class Measurement(NamedTuple):
-    """What each window holds. The fields are those of `Frames`."""
-
-    doppler_db: NDArray[np.float32]
-    depth_db: NDArray[np.float32]
-    balance_db: NDArray[np.float32]
-    foreign: NDArray[np.float32]
-    shape: NDArray[np.complex64]
-    amplitude_db: NDArray[np.float32]
+_BIN_ORDER: Final = (DOPPLER_HZ // 2).astype(np.intp)  # their places in an FFT
+_PAIR_BANDS: Final = np.diff(np.less.outer(DOPPLER_HZ, PAIR_BAND_EDGES_HZ)).T.astype(np.float32)
+_FILTER_HZ: Final = np.array([8, 20, 32, 44, 56, 68])
+_BAND_OF_FILTER: Final = np.eye(N_BANDS, dtype=np.float32)[[0, 1, 1, 2, 2, 2] * 2]
+_STEP: Final = SAMPLES_PER_FRAME // N_STEPS
+_REACH: Final = SAMPLES_PER_FRAME + (N_STEPS - 1) * _STEP
+_MIDDLE: Final = slice((SAMPLES_PER_WINDOW - _REACH) // 2, (SAMPLES_PER_WINDOW + _REACH) // 2)
+_TINY: Final = np.float32(1e-12)
 
 
-def measure(
-    samples: NDArray[np.void], slots: NDArray[np.intp], end_s: NDArray[np.float64]
-) -> Measurement:
-    """Measure the windows that end at `end_s` and hold `samples[slots]`, [window, slot]."""
-    windows = np.arange(len(slots))
-    mode = samples["mode"][slots]
-    age_s = (end_s[:, None] - samples["time_s"][slots]).astype(np.float32)
-    products = samples["products"][slots].transpose(0, 2, 1, 3)  # [window, pair, slot, component]
-    taper = np.where(mode > 0, np.sin(age_s * (np.pi / WINDOW_S)) ** 2 + 1e-3, 0)
+def _unit_matrices() -> NDArray[np.complex64]:
+    """The Hermitian matrix that each of a group's values stands for, [value, antenna, antenna]."""
+    units = np.zeros((OWN.stop, N_ANTENNAS, N_ANTENNAS), np.complex64)
+    units[CROSS][0::2][range(3), FIRST, SECOND] = 1
+    units[CROSS][1::2][range(3), FIRST, SECOND] = 1j
+    units += units.conj().swapaxes(1, 2)
+    units[OWN][range(3), range(3), range(3)] = 1
+    return units
 
-    overlap = products @ products.conj().swapaxes(2, 3)  # [window, pair, slot, slot]
-    likeness = np.abs(overlap)
-    kept = _main_sender(likeness, mode, taper)
-    taper *= kept
-    middle = taper.argmax(axis=1)
-    n_kept = kept.sum(axis=1, dtype=np.float32)
-    length = likeness[windows, :, middle]
-    usable = (length[windows, :, middle] > 0) & (n_kept >= MIN_SAMPLES)[:, None]  # [window, pair]
 
-    # Turning each sample onto the middle one removes quarter turns and every other phase jump.
-    # The shares get back the part of the turn that is no multiple of a quarter.
-    turn = overlap[windows, :, middle] / np.maximum(length, 1e-9)
-    twice = turn * turn
-    share_turn = turn * (1 - 0.25j * (twice * twice).imag)
-    values = np.empty((*products.shape[:3], 3 * N_SMOOTH), np.complex64)  # smooth, rough, shares
-    np.multiply(products, turn[..., None], out=values[..., : 2 * N_SMOOTH])
-    shares = samples["shares"][slots].transpose(0, 2, 1, 3)
-    np.multiply(shares, share_turn[..., None], out=values[..., 2 * N_SMOOTH :])
-    mean = (taper / np.maximum(taper.sum(axis=1, keepdims=True), 1e-9))[:, None, None] @ values
-    values -= mean
+def _band_filters() -> NDArray[np.complex64]:
+    """Hann windows of 125 ms without a mean, [step * filter, time in the window's middle]."""
+    time = np.arange(SAMPLES_PER_FRAME) + 0.5
+    taper = np.sin(np.pi * time / SAMPLES_PER_FRAME) ** 2
+    waves = np.exp(-2j * np.pi * np.outer([*_FILTER_HZ, *-_FILTER_HZ], time) / SAMPLE_RATE_HZ)
+    kernels = (waves - waves @ taper[:, None] / taper.sum()) * taper / taper.sum()
+    steps = [
+        np.pad(kernels, [(0, 0), (at, _REACH - len(time) - at)])
+        for at in _STEP * np.arange(N_STEPS)
+    ]
+    return np.array(np.concatenate(steps), np.complex64)
 
-    # A transform at the true packet times needs no interpolation, which would lose fast motion.
-    weight = taper / np.sqrt(np.maximum((taper * taper).sum(axis=1, keepdims=True), 1e-9))
-    angle = _TURNS * -age_s[:, None]
-    kernel = np.empty(angle.shape, np.complex64)
-    kernel.real, kernel.imag = np.cos(angle) * weight[:, None], np.sin(angle) * weight[:, None]
-    spectrum = kernel[:, None] @ values
-    power = np.stack([energy(spectrum[..., :N_SMOOTH]), energy(spectrum[..., -N_SMOOTH:])])
-    rough = energy(values[..., N_SMOOTH:-N_SMOOTH]) * (weight * weight)[:, None]
-    noise = np.maximum(rough.sum(axis=2), _MIN_NOISE)
 
-    # In a product the weaker antenna shows the echo more, so it sets the sign of the shift.
-    antenna_power = (taper[:, None] @ samples["antenna_power"][slots])[:, 0]
-    backwards = antenna_power[:, FIRST] > antenna_power[:, SECOND]
-    power = np.where(backwards[..., None], power[..., ::-1], power)
-    rate_hz = np.maximum(n_kept / WINDOW_S, _BASE_RATE_HZ)[:, None]
-    below_nyquist = np.minimum(np.maximum((rate_hz / 2 - np.abs(_WIDE_HZ)) / 2 + 0.5, 0), 1)
-    power *= (below_nyquist * (_BASE_RATE_HZ / rate_hz))[:, None] * usable[..., None]
-    pair_power, share_power = power @ _FOLD  # each [window, pair, bin]
-    pair_power /= np.maximum(usable.sum(axis=1, dtype=np.float32), 1)[:, None, None]
+_UNITS: Final = _unit_matrices()
+_FILTERS: Final = _band_filters()
 
-    shape = mean[:, :, 0, :N_SMOOTH] * usable[..., None]
-    amplitude = samples["subcarrier_power"][slots[windows, middle]] + 1e-3
-    balance = share_power.reshape(len(slots), 2, N_ANTENNAS, -1).sum(axis=2)
-    return Measurement(
-        doppler_db=_decibels((pair_power / noise[..., None]).sum(axis=1), 0.25),
-        depth_db=_decibels(pair_power.sum(axis=(1, 2)) / len(DOPPLER_HZ), _MIN_NOISE),
-        balance_db=_decibels(balance, _MIN_BALANCE),
-        foreign=1 - n_kept / np.maximum((mode > 0).sum(axis=1, dtype=np.float32), 1),
-        shape=shape * (np.maximum(energy(shape), 1e-12) ** -0.5)[..., None],
-        amplitude_db=_decibels(amplitude / amplitude.mean(axis=1, keepdims=True), 1e-6),
+
+class Spectra(NamedTuple):
+    """The fields of `Frames` that come from one window's echo."""
+
+    doppler: Values
+    pair_doppler: Values
+    band_power: Values
+
+
+def static_channel(values: Values, weights: Values) -> Values:
+    """The weighted mean over each window, [window, stream, group, value]."""
+    shares = weights / (weights.sum(axis=1, keepdims=True) + _TINY)
+    mean: Values = shares[:, None, None, None] @ values.transpose(0, 2, 3, 1, 4)
+    return mean[..., 0, :]
+
+
+def moving_echo(values: Values, static: Values) -> Echo:
+    """Y for each antenna pair. Each group counts by its share of the power."""
+    shape = static.shape[:3]
+    units = _UNITS.reshape(len(_UNITS), -1)
+    mean = (static[..., None, :SHARE] @ units).reshape(*shape, N_ANTENNAS, N_ANTENNAS)
+    # Its strongest eigenvector, by power iteration from the strongest antenna.
+    strongest = np.eye(N_ANTENNAS, dtype=np.complex64)[static[..., OWN].argmax(axis=-1)]
+    squared = mean @ mean
+    w = (squared @ (squared @ strongest[..., None]))[..., 0]
+    w /= np.sqrt(np.vecdot(w, w).real)[..., None] + _TINY
+    by_antenna = (_UNITS.reshape(-1, N_ANTENNAS) @ w[..., None]).reshape(*shape, -1, N_ANTENNAS)
+    w = w[..., None, :] * np.sqrt(static[..., SHARE, None, None])
+    mixing = w[..., SECOND] * by_antenna[..., FIRST] - w[..., FIRST] * by_antenna[..., SECOND]
+    mixing = np.ascontiguousarray(mixing).view(np.float32)
+    echo = np.empty((*values.shape[:4], 2 * N_ANTENNAS), np.float32)
+    change = (values - static[:, None])[..., :SHARE]
+    np.matmul(change.transpose(0, 2, 3, 1, 4), mixing, out=echo.transpose(0, 2, 3, 1, 4))
+    return echo.view(np.complex64)
+
+
+def take_spectra(echo: Echo, weights: Values, rate_hz: Values) -> Spectra:
+    """Powers by Doppler shift. They add up to the echo's mean power in the window."""
+    n_windows, _, n_streams, _, _ = echo.shape
+    scale = weights / np.sqrt(SAMPLES_PER_WINDOW * np.vecdot(weights, weights) + _TINY)[:, None]
+    spectrum = np.fft.fft(echo * scale[:, :, None, None, None], axis=1)
+    pair_power = np.zeros((n_windows, N_STREAMS, len(DOPPLER_HZ), N_ANTENNAS), np.float32)
+    by_group = np.square(spectrum.real) + np.square(spectrum.imag)
+    summed = reduce(np.add, np.moveaxis(by_group, 3, 0))
+    gain = real_bins(rate_hz) * _equaliser(rate_hz)
+    pair_power[:, :n_streams] = (summed[:, _BIN_ORDER] * gain[:, :, None, None]).swapaxes(1, 2)
+    middle = echo[:, _MIDDLE] * (weights[:, _MIDDLE] > 0)[:, :, None, None, None]
+    filtered = _FILTERS @ middle.reshape(n_windows, _REACH, n_streams, -1).swapaxes(1, 2)
+    by_filter = np.vecdot(filtered, filtered).real.sum(axis=1).reshape(n_windows, N_STEPS, -1)
+    by_pair = pair_power.sum(axis=1)
+    return Spectra(
+        doppler=by_pair[..., 0] + by_pair[..., 1] + by_pair[..., 2],
+        pair_doppler=(_PAIR_BANDS @ pair_power).swapaxes(2, 3),
+        band_power=by_filter @ _BAND_OF_FILTER,
     )
 
 
-def _decibels(power: NDArray[np.float32], least: float) -> NDArray[np.float32]:
-    level: NDArray[np.float32] = 10 * np.log10(np.maximum(power, least))
-    return level
-
-
-def _main_sender(
-    likeness: NDArray[np.float32], mode: NDArray[np.int64], taper: NDArray[np.float32]
-) -> NDArray[np.bool_]:
-    """The samples of each window that belong together, [window, slot].
-
-    Motion changes a channel step by step. A second transmitter, other streams or antennas, or a
-    damaged packet leap instead. So samples are chained by ordinary steps, and the chain with the
-    most weight is kept.
-    """
-    total = likeness.sum(axis=1)
-    n_pairs = total.diagonal(axis1=1, axis2=2)[..., None]
-    distance = 1 - total / np.maximum(n_pairs, 0.5)
-    comparable = (mode[:, :, None] == mode[:, None]) & (n_pairs > 0)
-    distance = np.where(comparable, distance, _APART)
-    nearest = (distance + _SELF).min(axis=2)
-    nearest[nearest > 1] = 0
-    # The second longest step, because the longest may be the one leap that is to be found.
-    step = np.sort(nearest, axis=1)[:, -2]
-    longest = np.minimum(np.maximum(_STEP_RATIO * step, _MIN_STEP), 1)
-    chained = (distance <= longest[:, None, None]).astype(np.float32)
-    for _ in range(4):  # 2**4 steps, from a sample in the middle to either end
-        chained = chained @ chained
-    joined = chained > 0
-    best = (joined * taper[:, None]).sum(axis=2) + taper * 1e-3
-    chosen = np.arange(len(mode)), best.argmax(axis=1)
-    # Rhythmic motion can visit the same few channels again and again. That is many small chains.
-    alike = comparable[chosen]
-    small = best[chosen] < _MIN_CHAIN_SHARE * (alike * taper).sum(axis=1)
-    kept: NDArray[np.bool_] = np.where(small[:, None], alike, joined[chosen])
-    return kept
+def _equaliser(rate_hz: Values) -> Values:
+    """Makes up for linear interpolation, whose power gain is sinc^4(f / rate), [window, bin]."""
+    hz = np.minimum(np.abs(DOPPLER_HZ).astype(np.float32), rate_hz[:, None] / 2)
+    gain: Values = (np.sinc(hz / SAMPLE_RATE_HZ) / np.sinc(hz / rate_hz[:, None])) ** 4
+    return gain

@@ -2,13 +2,18 @@
 
 from typing import Final, NamedTuple
 
-from ..store.card import MIN_RATE_HZ, ModelCard
+from ..store.card import ModelCard
 from ..watched import Sight
-from .frames import SLOT_RATE_HZ
 
-# Shares of a model's least rate. Real links lose packets, and the two differ so as not to flap.
-_OFF_BELOW: Final = 0.6
-_ON_FROM: Final = 0.8
+_MIN_COVERAGE: Final = 0.3
+
+
+class LinkQuality(NamedTuple):
+    """What a front end knows of the link at one decision."""
+
+    rate_hz: float
+    coverage: float = 1.0
+    n_antennas: int = 3
 
 
 class Shortfall(NamedTuple):
@@ -18,22 +23,27 @@ class Shortfall(NamedTuple):
     reason: str  # for people
 
 
-def too_slow(card: ModelCard, rate_hz: float) -> Shortfall:
-    """The shortfall of a link that gives this rate."""
-    return Shortfall(
-        Sight.TOO_SLOW,
-        f"the link is too slow: it gives {rate_hz:.0f} evenly spaced packets a second, and the "
-        f"model needs {card.min_rate_hz:g}",
-    )
-
-
-def is_fast_enough(rate_hz: float, min_rate_hz: float = MIN_RATE_HZ, *, is_on: bool = True) -> bool:
-    """Whether a model can stay on, or come on, at a frame's rate."""
-    return rate_hz >= min(min_rate_hz, SLOT_RATE_HZ) * (_OFF_BELOW if is_on else _ON_FROM)
-
-
-def find_shortfall(card: ModelCard, rate_hz: float, *, is_on: bool) -> Shortfall | None:
-    """What a link lacks for a model, if anything."""
-    return (
-        None if is_fast_enough(rate_hz, card.min_rate_hz, is_on=is_on) else too_slow(card, rate_hz)
-    )
+def find_shortfall(card: ModelCard, link: LinkQuality, *, is_on: bool) -> Shortfall | None:
+    """What a link lacks for a model. To come on again takes a little more, so as not to flap."""
+    if card.front_end.version == 1:  # its cards give a nominal rate, and it reads 40 Hz at most
+        needed_hz = min(card.min_rate_hz, 40) * (0.6 if is_on else 0.8)
+    else:
+        needed_hz = card.min_rate_hz * (1 if is_on else 1.1)
+    if link.rate_hz < needed_hz:
+        return Shortfall(
+            Sight.TOO_SLOW,
+            f"the link is too slow: it gives {int(link.rate_hz)} evenly spaced packets a second, "
+            f"and the model needs {card.min_rate_hz:g}",
+        )
+    if link.coverage < _MIN_COVERAGE * (1 if is_on else 1.2):
+        return Shortfall(
+            Sight.BURSTS,
+            f"packets come in bursts, which cover {link.coverage:.0%} of the time: send evenly",
+        )
+    if link.n_antennas < card.min_antennas:
+        return Shortfall(
+            Sight.FEW_ANTENNAS,
+            f"the model needs {card.min_antennas} receive antennas, and the link has "
+            f"{link.n_antennas}: teach one of your own",
+        )
+    return None

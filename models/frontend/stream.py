@@ -1,4 +1,4 @@
-"""Turns the packets of each segment into frames."""
+"""Runs the stages of the front end on one stream."""
 
 from collections.abc import Iterable
 from typing import Final
@@ -7,100 +7,104 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...drivers.packets import Packets
-from .doppler import MIN_SAMPLES, Measurement, measure
+from .averaging import Averager, Samples
+from .covariance import to_covariances
+from .doppler import moving_echo, static_channel, take_spectra
+from .floor import MotionGate, NoiseFloor, motion_level_db
 from .frames import (
+    DRIFT_LAGS,
     FRAMES_PER_DECISION,
-    SLOT_RATE_HZ,
-    SLOTS_PER_FRAME,
-    SLOTS_PER_WINDOW,
+    N_ANTENNAS,
+    N_SHOWN,
+    SAMPLE_RATE_HZ,
+    SAMPLES_PER_FRAME,
+    SAMPLES_PER_WINDOW,
     Frames,
+    decibels,
 )
-from .gate import MotionGate
-from .products import SAMPLE, to_samples
+from .history import Drift, LinkMeans, Rhythm
+from .linking import Linker
 from .segments import split_at_gaps
+from .windows import REACH_S, TAPER, Follower
 
-_SLOTS_PER_DECISION: Final = SLOTS_PER_FRAME * FRAMES_PER_DECISION
-_RATE_SLOTS: Final = 2 * SLOT_RATE_HZ  # the rate is taken over these
-_WINDOW: Final = np.arange(-SLOTS_PER_WINDOW, 0)
-_NO_SLOTS: Final = np.empty(0, np.int64)
+_SLOTS_PER_DECISION: Final = SAMPLES_PER_FRAME * FRAMES_PER_DECISION
 
 
 class _Segment:
-    """The state of one unbroken segment."""
+    """The state of one segment. Packets wait until they complete a decision."""
 
-    def __init__(self, first_s: float) -> None:
+    def __init__(self, first_s: float, floor: NoiseFloor) -> None:
         # Half a slot early, so that evenly spaced packets do not sit on the slots' edges.
-        self._origin_s = first_s - 0.5 / SLOT_RATE_HZ
-        self._due = SLOTS_PER_WINDOW  # the slot whose first packet completes the next decision
-        self._slots = _NO_SLOTS  # recently filled
-        self._samples = np.zeros(1, SAMPLE)  # an empty slot, then the last of `_slots`
-        self._gate = MotionGate()
-        self._last: Measurement | None = None
+        self._origin_s = first_s - 0.5 / SAMPLE_RATE_HZ
+        self._due = SAMPLES_PER_WINDOW  # the slot whose first packet completes the next decision
+        self._waiting: list[Packets] = []
+        self._samples: list[Samples] = []
+        self._linker, self._averager, self._follower = Linker(), Averager(), Follower()
+        self._rhythm, self._drift, self._link = Rhythm(), Drift(), LinkMeans()
+        self._floor, self._gate = floor, MotionGate()
 
     @property
     def next_decision_s(self) -> float:
-        return self._origin_s + self._due / SLOT_RATE_HZ
+        return self._origin_s + self._due / SAMPLE_RATE_HZ
 
     def push(self, packets: Packets) -> Frames | None:
-        slots = ((packets.time_s - self._origin_s) * SLOT_RATE_HZ).astype(np.int64)
-        first = np.empty(len(slots), bool)
-        first[0] = not len(self._slots) or slots[0] != self._slots[-1]
-        first[1:] = slots[1:] != slots[:-1]
-        if not first.any():
+        self._waiting.append(packets)
+        if (packets.time_s[-1] - self._origin_s) * SAMPLE_RATE_HZ < self._due:
             return None
-        fresh = to_samples(packets[first])
-        samples = np.concatenate([self._samples.view(np.uint8), fresh.view(np.uint8)]).view(SAMPLE)
-        slots = np.concatenate([self._slots, slots[first]])
-
-        frames = self._frames(samples, slots) if slots[-1] >= self._due else None
-        self._slots = slots[-2 * _RATE_SLOTS :]
-        n_kept = min(len(samples) - 1, SLOTS_PER_WINDOW + _SLOTS_PER_DECISION)
-        self._samples = samples[-n_kept - 1 :]
-        self._samples[:1].view(np.uint8)[:] = 0
-        return frames
-
-    def _frames(self, samples: NDArray[np.void], slots: NDArray[np.int64]) -> Frames:
+        packets = Packets.join(self._waiting)
+        slots = ((packets.time_s - self._origin_s) * SAMPLE_RATE_HZ).astype(np.int64)
         last_due = int(slots[-1]) // _SLOTS_PER_DECISION * _SLOTS_PER_DECISION
-        first_end = self._due - _SLOTS_PER_DECISION + SLOTS_PER_FRAME
-        ends = np.arange(first_end, last_due + 1, SLOTS_PER_FRAME)
-        self._due = last_due + _SLOTS_PER_DECISION
-        time_s = self._origin_s + ends / SLOT_RATE_HZ
+        ends = np.arange(self._due - SAMPLES_PER_FRAME, last_due + 1, SAMPLES_PER_FRAME)
+        deciding = slots.searchsorted(ends[FRAMES_PER_DECISION - 1 :: FRAMES_PER_DECISION])
+        n_ready = deciding[-1]
+        self._waiting, self._due = [packets[n_ready:]], last_due + _SLOTS_PER_DECISION
+        if n_ready:
+            covariances = to_covariances(ready := packets[:n_ready])
+            links = self._linker.push(ready, covariances)
+            self._samples.append(self._averager.push(ready, covariances, links, slots[:n_ready]))
+        samples, time_s = Samples.join(self._samples), self._origin_s + ends / SAMPLE_RATE_HZ
+        self._samples = [samples[max(samples.time_s.searchsorted(time_s[-1] - REACH_S) - 1, 0) :]]
+        return self._frames(samples, time_s, packets.time_s[deciding].repeat(FRAMES_PER_DECISION))
 
-        sampled = slots[1 - len(samples) :]
-        wanted = ends[:, None] + _WINDOW
-        found = sampled.searchsorted(wanted)
-        rows = np.where(sampled[found] == wanted, found + 1, 0)
-        measured = self._bridge(measure(samples, rows, time_s), rows)
-        floor_db, motion_db, moving = self._gate.push(measured.doppler_db, measured.depth_db)
-
-        dues = ends[FRAMES_PER_DECISION - 1 :: FRAMES_PER_DECISION].repeat(FRAMES_PER_DECISION)
-        n_filled = slots.searchsorted(dues) - slots.searchsorted(dues - _RATE_SLOTS)
+    def _frames(
+        self, samples: Samples, time_s: NDArray[np.float64], decided_s: NDArray[np.float64]
+    ) -> Frames:
+        windows = self._follower.cut(samples, time_s)
+        static = static_channel(windows.values, windows.weights)
+        spectra = take_spectra(
+            moving_echo(windows.values, static), windows.weights, windows.rate_hz
+        )
+        coverage = windows.weights.sum(axis=1) / TAPER.sum()
+        floor = self._floor.push(spectra.doppler, windows.noise, windows.packet_rate_hz)
+        drift = self._drift.push(static, windows.is_new, coverage > 0)
+        motion_db = motion_level_db(spectra.doppler, floor, drift[:, DRIFT_LAGS.index(2)])
+        link_rate_hz, link_coverage = self._link.push(windows.rate_hz, coverage)
+        power = np.square(samples.amplitudes[windows.middle]).reshape(-1, N_ANTENNAS, N_SHOWN)
+        n_antennas = [len(layout.antennas) for layout in samples.layout[windows.middle]]
         return Frames(
             time_s=time_s,
-            decided_s=samples["time_s"][sampled.searchsorted(dues) + 1],
-            rate_hz=n_filled * SLOT_RATE_HZ / np.minimum(dues, _RATE_SLOTS),
-            floor_db=floor_db,
+            decided_s=decided_s,
+            rate_hz=windows.rate_hz,
+            coverage=coverage,
+            link_rate_hz=link_rate_hz,
+            link_coverage=link_coverage,
+            foreign=windows.foreign,
+            n_antennas=np.array(n_antennas),
+            floor=floor,
+            rhythm_db=self._rhythm.push(spectra.band_power),
+            drift=drift,
             motion_db=motion_db,
-            moving=moving,
-            **measured._asdict(),
+            moving=self._gate.push(motion_db),
+            amplitude_db=decibels(N_SHOWN * power.sum(axis=1) + 1e-4),
+            **spectra._asdict(),
         )
-
-    def _bridge(self, measured: Measurement, rows: NDArray[np.intp]) -> Measurement:
-        """Over a short dropout the last frame stands: no data is neither motion nor stillness."""
-        sparse = np.count_nonzero(rows, axis=1) <= MIN_SAMPLES
-        for at in np.flatnonzero(sparse).tolist():
-            source = Measurement(*(field[at - 1] for field in measured)) if at else self._last
-            if source is not None:
-                for field, value in zip(measured, source, strict=True):
-                    field[at] = value
-        self._last = Measurement(*(field[-1] for field in measured))
-        return measured
 
 
 class FrontEnd:
     """The front end of one stream. Its frames do not depend on how the packets are blocked."""
 
     def __init__(self) -> None:
+        self._floor = NoiseFloor()  # it outlives a gap
         self._segment: _Segment | None = None
 
     @property
@@ -114,7 +118,7 @@ class FrontEnd:
 
     def push(self, packets: Packets) -> Frames | None:
         """The frames that the next unbroken packets complete."""
-        self._segment = self._segment or _Segment(float(packets.time_s[0]))
+        self._segment = self._segment or _Segment(float(packets.time_s[0]), self._floor)
         return self._segment.push(packets)
 
 

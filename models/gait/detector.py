@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..detection import Detection
-from ..frontend import FRAMES_PER_DECISION, WINDOW_S, Frames
+from ..frontend.v1 import FRAMES_PER_DECISION, WINDOW_S, Frames
 from ..store.model import Model, check_probabilities
 from .activities import ACTIVITIES, STILL
 from .features import HISTORY_FRAMES, N_INPUTS, FeatureRows, Values, feature_maps, first_history

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..frontend import DOPPLER_HZ, FRAMES_PER_DECISION, Frames
+from ..frontend.v1 import DOPPLER_HZ, FRAMES_PER_DECISION, Frames
 
 Values: TypeAlias = NDArray[np.float32]
 

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Final, NamedTuple
 
 from ..detection import Detection
-from ..frontend import FRAME_RATE_HZ, FRAMES_PER_DECISION
+from ..frontend.v1 import FRAME_RATE_HZ, FRAMES_PER_DECISION
 from ..store.card import ModelCard
 from .activities import ACTIVITIES, FAST_WALK, FOG, OTHER, SIT_STAND, SLOW_WALK, STILL
 

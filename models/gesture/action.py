@@ -5,8 +5,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..frontend import FRAME_RATE_HZ, WINDOW_S
-from .features import BALANCE, DOPPLER_RISE
+from ..frontend.frames import FRAME_RATE_HZ, WINDOW_S
 
 MAX_ACTION_FRAMES: Final = round(6 * FRAME_RATE_HZ)
 _MAX_PAUSE_FRAMES: Final = round(3 * FRAME_RATE_HZ)
@@ -16,16 +15,14 @@ _PART_SHARE: Final = 0.62  # a burst as high as this is part of the action, a lo
 _LEAD_IN_FRAMES: Final = round(5 * FRAME_RATE_HZ)
 
 
-def find_action(features: NDArray[np.float32], *, clip: bool = True) -> tuple[int, int] | None:
-    """The first and last frame of the action in some features, or None if nothing moves.
+def find_action(level_db: NDArray[np.float32], *, clip: bool = True) -> tuple[int, int] | None:
+    """The first and last frame of the action in a level of motion, or None if nothing moves.
 
     The action is the burst with the most energy, joined across pauses to the bursts near it that
     are nearly as high. In a long `clip`, motion at the very start or end counts for less: it is
     someone taking their place.
     """
-    balance_db = features[:, BALANCE].mean(axis=(1, 2))
-    level = balance_db if np.ptp(balance_db) else features[:, DOPPLER_RISE].mean(axis=(1, 2))
-    level = level - np.percentile(level, 15)
+    level = level_db - np.percentile(level_db, 15)
     if level.max() < _MIN_RISE_DB:
         return None
     if clip and len(level) > _LEAD_IN_FRAMES:

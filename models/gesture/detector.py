@@ -12,10 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..detection import Detection
-from ..frontend import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
+from ..frontend.v1 import DOPPLER_HZ, FRAME_RATE_HZ, FRAMES_PER_DECISION, Frames
 from ..store.model import Model, check_probabilities
 from .action import action_times, find_action
-from .features import BALANCE_RISE, N_FEATURES, N_SPECTRA, GestureFeatures, floors_db, level_db
+from .features import (
+    BALANCE_RISE,
+    N_FEATURES,
+    N_SPECTRA,
+    GestureFeatures,
+    action_level_db,
+    floors_db,
+    level_db,
+)
 
 WAKE_DB: Final = 7.0
 _LEAD_DECISIONS: Final = 4  # the network also reads the second before what woke it
@@ -154,7 +162,7 @@ class GestureDetector:
         if sum(loud) < _MIN_LOUD or decided_s < self._fired_s + _MIN_SPACING_S:
             return []
         recent = np.concatenate(features)
-        action = find_action(recent, clip=False)
+        action = find_action(action_level_db(recent), clip=False)
         if action is None or level_db(recent).max() < self._card.thresholds["least_motion_db"]:
             return []
         start_s, end_s = action_times(np.concatenate(time_s), action)

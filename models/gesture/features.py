@@ -5,8 +5,8 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..frontend import DOPPLER_HZ, Frames
-from ..frontend.gate import NoiseFloor
+from ..frontend.v1 import DOPPLER_HZ, Frames
+from ..frontend.v1.gate import NoiseFloor
 
 # Each spectrum is in dB. The first two of each pair are the antennas' power and product shares.
 BALANCE: Final = slice(0, 2)  # absolute
@@ -41,3 +41,9 @@ def level_db(features: NDArray[np.float32]) -> NDArray[np.float32]:
     rise_db = features[:, BALANCE_RISE.start :].mean(axis=2)
     level: NDArray[np.float32] = np.maximum((rise_db[:, 0] + rise_db[:, 1]) / 2, rise_db[:, 2])
     return level
+
+
+def action_level_db(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The level by which an action is found."""
+    balance_db: NDArray[np.float32] = features[:, BALANCE].mean(axis=(1, 2))
+    return balance_db if np.ptp(balance_db) else features[:, DOPPLER_RISE].mean(axis=(1, 2))

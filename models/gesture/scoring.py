@@ -9,7 +9,6 @@ from ..detection import Detection
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
 from .action import action_times, find_action
-from .features import GestureFeatures
 
 NO_GESTURE: Final = "(none)"
 NEGATIVE_LABELS: Final = ("still", "other", "none")
@@ -50,7 +49,7 @@ def assign_events(seen: Observation) -> list[ScoredSpan]:
         n_watched, n_moving = n_watched - len(moving), n_moving - int(moving.sum())
     clip = next((span.label for span in seen.spans if span.is_whole_clip), None)
     action_end_s = None
-    if clip and seen.frames and (action := find_action(GestureFeatures().push(seen.frames))):
+    if clip and seen.frames and (action := find_action(seen.frames.motion_db)):
         action_end_s = action_times(seen.frames.time_s, action)[1]
     rest = max(n_watched, 0), max(n_moving, 0)
     return [*scored, ScoredSpan(clip or NO_GESTURE, events, action_end_s, *rest)]

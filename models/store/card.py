@@ -20,7 +20,7 @@ class _Part(BaseModel):
 class FrontEndSettings(_Part):
     """The front end that a model was trained behind."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
 
 
 class ModelCard(_Part):
@@ -34,6 +34,7 @@ class ModelCard(_Part):
     front_end: FrontEndSettings = FrontEndSettings()
     thresholds: dict[str, FiniteFloat] = {}
     min_rate_hz: Annotated[float, Field(gt=0)] = MIN_RATE_HZ
+    min_antennas: Annotated[int, Field(ge=1)] = 1
     trained_on: list[str] = []  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}
     graph_sha256: str | None = None  # the first release wrote none

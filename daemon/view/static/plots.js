@@ -9,10 +9,10 @@ const TAPE_S = 36; // as wide as style.css makes it
 const FRAME_RATE_HZ = 8;
 const MIDDLE_S = 0.25; // a frame describes the half second before its time
 const COLUMNS = TAPE_S * FRAME_RATE_HZ;
-const MOTION_DB = 30;
+const MOTION_DB = 35;
 
 const AMPLITUDE_COLOURS = ["#12123a", "#28457f", "#1f8a96", "#5ec980", "#f3ee8a"];
-const DOPPLER = new Ramp(0, 30, ["#090b16", "#3d1767", "#a32f77", "#f4784f", "#fdf0b2"]);
+const DOPPLER = new Ramp(0, 35, ["#090b16", "#3d1767", "#a32f77", "#f4784f", "#fdf0b2"]);
 const ACTIVITY_COLOURS = new Map([
   ["still", "#2a3644"], ["stop", "#27796a"], ["sit_stand", "#6a53a3"],
   ["slow_walk", "#2c6aa5"], ["fast_walk", "#1d7fdb"], ["fog", "#d92b35"],
@@ -24,7 +24,8 @@ export class Plots {
   #gestures = [];
   #edgeS = 0; // the time at the tapes' right edge
   #gateDb = 0;
-  #dopplerRows = []; // the row of each bin; the one for 0 Hz stays empty
+  #binsHz = [];
+  #highestHz = 0; // that the link's rate resolves
   #amplitude = new Ramp(-1, 1, AMPLITUDE_COLOURS);
   #isStale = true;
 
@@ -46,13 +47,14 @@ export class Plots {
   }
 
   addPicture(picture) {
-    if (!this.#dopplerRows.length) this.#label(picture);
+    if (!this.#binsHz.length) this.#label(picture);
     picture.time_s.forEach((timeS, at) => {
       this.#frames.push({
         timeS: timeS - MIDDLE_S,
         amplitude: picture.amplitude_db[at],
         doppler: picture.doppler_db[at],
         motion: picture.motion_db[at],
+        rateHz: picture.rate_hz[at] ?? Infinity,
       });
     });
     this.#edgeS = this.#frames.at(-1).timeS;
@@ -79,7 +81,7 @@ export class Plots {
       this.#isStale = false;
       this.#fitAmplitude();
       this.#drawHeat("amplitude", this.#amplitude, [...(this.#frames.at(-1)?.amplitude ?? []).keys()]);
-      this.#drawHeat("doppler", DOPPLER, this.#dopplerRows);
+      this.#drawHeat("doppler", DOPPLER, this.#fitDoppler());
       this.#drawMotion();
       this.#drawEvents();
     }
@@ -96,16 +98,28 @@ export class Plots {
   }
 
   #label({ doppler_hz: bins, gate_db: gateDb }) {
-    const rowsHz = [...bins, 0].sort((a, b) => a - b);
-    this.#dopplerRows = bins.map((hz) => rowsHz.indexOf(hz));
-    const marks = rowsHz.map((hz, row) => [(row + 0.5) / rowsHz.length, `${signed(hz)} Hz`]);
-    placeTicks(this.lanes.doppler, marks.filter((_, row) => row % 2 === 0));
+    this.#binsHz = bins;
     const levels = [15, 25].map((db) => [db / MOTION_DB, `${db} dB`]);
     placeTicks(this.lanes.motion, [[gateDb / MOTION_DB, "gate"], ...levels]);
     this.#gateDb = gateDb;
     const gate = this.lanes.motion.querySelector(".gate");
     gate.style.bottom = `${(100 * gateDb) / MOTION_DB}%`;
     gate.hidden = false;
+  }
+
+  // The bins to draw: those that the link's rate resolves, up to a round number.
+  #fitDoppler() {
+    const ratesHz = this.#frames.map((frame) => frame.rateHz).sort((a, b) => a - b);
+    const nyquistHz = (ratesHz[ratesHz.length >> 1] ?? 0) / 2;
+    const highestHz = [10, 16, 30, 50].find((hz) => nyquistHz <= 1.15 * hz) ?? 98;
+    const bins = [...this.#binsHz.keys()].filter((at) => Math.abs(this.#binsHz[at]) <= highestHz);
+    if (highestHz !== this.#highestHz && bins.length) {
+      this.#highestHz = highestHz;
+      const markHz = Math.round(0.8 * highestHz / (highestHz > 16 ? 10 : 2)) * (highestHz > 16 ? 10 : 2);
+      const place = (hz) => 0.5 + hz / (2 * highestHz + 2);
+      placeTicks(this.lanes.doppler, [-markHz, 0, markHz].map((hz) => [place(hz), `${signed(hz)} Hz`]));
+    }
+    return bins;
   }
 
   // Rooms differ by tens of dB. The scale follows in whole steps, and is slow to narrow.
@@ -120,17 +134,16 @@ export class Plots {
   }
 
   // One pixel for each frame and row; the browser segments it.
-  #drawHeat(name, ramp, rows) {
+  #drawHeat(name, ramp, bins) {
     const canvas = this.lanes[name].querySelector("canvas");
-    const height = (rows.at(-1) ?? 0) + 1;
+    const height = Math.max(bins.length, 1);
     if (canvas.height !== height) Object.assign(canvas, { width: COLUMNS, height });
     const image = new ImageData(COLUMNS, height);
     const pixels = new Uint32Array(image.data.buffer);
     for (const frame of this.#frames) {
       const x = COLUMNS - 1 - Math.round((this.#edgeS - frame.timeS) * FRAME_RATE_HZ);
       if (x < 0) continue;
-      for (let y = 0; y < height; y++) pixels[y * COLUMNS + x] = ramp.colour(-Infinity);
-      rows.forEach((row, at) => {
+      bins.forEach((at, row) => {
         pixels[(height - 1 - row) * COLUMNS + x] = ramp.colour(frame[name][at]);
       });
     }

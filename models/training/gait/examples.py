@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from ....drivers.span import Span
-from ...frontend import FRAMES_PER_DECISION, Frames
+from ...frontend.v1 import FRAMES_PER_DECISION, Frames
 from ...gait.activities import FAST_WALK, SLOW_WALK
 from ...gait.detector import awake, last_motion_s, moments_s
 from ...gait.features import HISTORY_FRAMES, FeatureRows, Values, feature_maps, first_history

@@ -10,8 +10,7 @@ from ....drivers.recordings import read_packets
 from ....drivers.simulator.background import Background
 from ....drivers.span import Span
 from ...datasets.labels import LabelledRecording
-from ...frontend import FRAME_RATE_HZ, Frames, frames_of
-from ...frontend.link_quality import is_fast_enough
+from ...frontend.v1 import FRAME_RATE_HZ, Frames, frames_of
 from ...gait.activities import activity_of
 from ...store.card import MIN_RATE_HZ
 from ..augment import at_pace, thinned, with_antennas, with_noise
@@ -42,7 +41,7 @@ def recorded_examples(
             variant = _variant(packets, pace, rng)
             slowed = [Span(label, pace * start_s, pace * end_s) for label, start_s, end_s in spans]
             examples += [_example(recording, f, slowed, group) for f in frames_of([variant])]
-    if not is_fast_enough(fastest_hz):
+    if fastest_hz < 0.8 * MIN_RATE_HZ:
         raise CsidError(
             f"{recording.path} is too short or too slow to learn from: it needs a second or more "
             f"at {MIN_RATE_HZ:g} packets a second; leave it out"

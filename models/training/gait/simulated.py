@@ -12,7 +12,7 @@ from ....drivers.simulator.background import Background
 from ....drivers.simulator.body import MOTION_RATE_HZ, Motion
 from ....drivers.simulator.recording import Link, simulate_packets
 from ....drivers.span import Span
-from ...frontend import Frames, frames_of
+from ...frontend.v1 import Frames, frames_of
 from .examples import Example, Kind
 from .targets import from_spans
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ....drivers.span import Span
-from ...frontend import GATE_DB, Frames
+from ...frontend.v1 import GATE_DB, Frames
 from ...gait.activities import ACTIVITIES, activity_of
 from ...gait.detector import LAST_OF_DECISION, moments_s
 from ...gait.tracker import DECISION_S
@@ -75,4 +75,4 @@ def _above_noise_db(frames: Frames) -> NDArray[np.float32]:
 
 
 def _motion_db(frames: Frames) -> NDArray[np.float32]:
-    return uniform_filter1d(frames.motion_db, 5)[LAST_OF_DECISION]
+    return _above_noise_db(frames)

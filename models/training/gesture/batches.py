@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...frontend import DOPPLER_HZ, FRAMES_PER_DECISION
+from ...frontend.v1 import DOPPLER_HZ, FRAMES_PER_DECISION
 from ...gesture.features import BALANCE, BALANCE_RISE, DOPPLER_RISE, N_SPECTRA, level_db
 from ...gesture.scoring import NO_GESTURE
 from .clips import Clip, View

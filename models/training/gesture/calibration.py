@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...evaluation.observation import observe
-from ...frontend import FRAMES_PER_DECISION
+from ...frontend.v1 import FRAMES_PER_DECISION
 from ...gesture.features import level_db
 from ...gesture.scoring import ScoredSpan, assign_events, evaluate
 from ...store.model import Model

@@ -12,10 +12,9 @@ from ....drivers.simulator.recording import Link, simulate
 from ....drivers.span import Span
 from ....drivers.stream import PacketStream
 from ...datasets.labels import LabelledRecording
-from ...frontend import WINDOW_S, Frames, frames_of
-from ...frontend.link_quality import is_fast_enough
+from ...frontend.v1 import WINDOW_S, Frames, frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
-from ...gesture.features import GestureFeatures
+from ...gesture.features import GestureFeatures, action_level_db
 from ...gesture.scoring import NO_GESTURE, is_negative
 from ...store.card import MIN_RATE_HZ
 from ..augment import at_pace, thinned, with_antennas
@@ -63,7 +62,7 @@ class Clip:
         if not self.segments:
             return f"{self.span.label!r} has under half a second of unbroken signal"
         rate_hz = float(np.median(np.concatenate([part.rate_hz for part in self.segments])))
-        if not is_fast_enough(rate_hz):
+        if rate_hz < 0.8 * MIN_RATE_HZ:
             return f"it has {rate_hz:.0f} packets a second, and models need {MIN_RATE_HZ:g}"
         if self.views and (action := self.views[0].action) and action[1] - action[0] > _LONGEST:
             return f"{self.span.label!r} is marked for longer than a gesture can last, 6 s"
@@ -112,7 +111,7 @@ def _clip(
             clip.views.append(View(features, None))
             continue
         if span_s is None:
-            if (found := find_action(features)) is None:
+            if (found := find_action(action_level_db(features))) is None:
                 break
             span_s = action_times(time_s, found)
         first, after = ((time_s - WINDOW_S / 2) / pace).searchsorted(span_s).tolist()

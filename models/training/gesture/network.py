@@ -5,7 +5,7 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from ...frontend import FRAMES_PER_DECISION
+from ...frontend.v1 import FRAMES_PER_DECISION
 
 N_UNITS: Final = 128
 MEMORY_STEPS: Final = 28  # attention looks this far back: 7 s

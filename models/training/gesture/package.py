@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from ....drivers.errors import CsidError
-from ...frontend import FRAMES_PER_DECISION
+from ...frontend.v1 import FRAMES_PER_DECISION
 from ...gesture.features import N_FEATURES
 from ...store.card import ModelCard
 from ...store.model import Model

@@ -10,7 +10,7 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from ...frontend import FRAMES_PER_DECISION
+from ...frontend.v1 import FRAMES_PER_DECISION
 from .network import WLstmA
 
 _WIDTH: Final = 56

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from csid.drivers.radios.intel5300.encoder import encode
 from csid.drivers.radios.intel5300.records import HT40_FLAG, SUBCARRIERS_HT20, take, to_bytes
 from csid.drivers.stream import PacketStream
-from csid.models.frontend import DOPPLER_HZ, Frames, frames_of
+from csid.models.frontend.v1 import DOPPLER_HZ, Frames, frames_of
 from support import disturbed, records_in, still_channel
 
 

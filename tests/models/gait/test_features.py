@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.frontend import frames_of
+from csid.models.frontend.v1 import frames_of
 from csid.models.gait.features import (
     HISTORY_FRAMES,
     N_COLUMNS,

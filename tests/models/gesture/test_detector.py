@@ -4,7 +4,7 @@ import pytest
 from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.recordings import load_packets
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.frontend import frames_of
+from csid.models.frontend.v1 import frames_of
 from csid.models.gesture.action import action_times, find_action
 from csid.models.gesture.features import GestureFeatures
 from csid.models.store.folders import BUNDLED, load_model

@@ -3,7 +3,7 @@ import pytest
 
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.span import Span
-from csid.models.frontend import frames_of
+from csid.models.frontend.v1 import frames_of
 from csid.models.gait.activities import ACTIVITIES
 from csid.models.gait.detector import moments_s
 from csid.models.training.gait.targets import from_clip, from_spans

@@ -69,8 +69,8 @@ class MotionGate:
 
     def push(
         self, doppler_db: NDArray[np.float32], depth_db: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_]]:
-        """Return `floor_db`, `motion_db` and `moving` for the next frames."""
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Return `floor_db` and `moving` for the next frames."""
         floor_db = self._floor.push(doppler_db[:, None], depth_db)[:, 0]
         motion_db = 10 * np.log10((10 ** ((doppler_db - floor_db) / 10)).mean(axis=1))
 
@@ -82,4 +82,4 @@ class MotionGate:
             np.where(above[1:] & above[:-1], order, -1 - self._quiet_frames)
         )
         self._quiet_frames = int(order[-1] - last_loud[-1])
-        return floor_db, motion_db, order - last_loud < _HOLD_FRAMES
+        return floor_db, order - last_loud < _HOLD_FRAMES

@@ -18,11 +18,10 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from ...drivers.blocks import pad_to
-from ...drivers.packets import Layout, Packets
+from ....drivers.blocks import pad_to
+from ....drivers.packets import Layout, Packets
 
 N_ANTENNAS: Final = 3
-N_SHOWN: Final = 30  # subcarriers, for people to look at
 FIRST: Final = np.array([0, 1, 2, 0, 0, 1])  # the antennas of each pair
 SECOND: Final = np.array([0, 1, 2, 1, 2, 2])
 N_PAIRS: Final = len(FIRST)
@@ -34,7 +33,6 @@ SAMPLE: Final = np.dtype(
         ("products", np.complex64, (N_PAIRS, 2 * N_SMOOTH)),  # 0 for a missing antenna
         ("shares", np.complex64, (N_PAIRS, N_SMOOTH)),
         ("antenna_power", np.float32, N_ANTENNAS),
-        ("subcarrier_power", np.float32, N_SHOWN),
     ],
     align=True,
 )
@@ -71,8 +69,6 @@ def to_samples(packets: Packets) -> NDArray[np.void]:
         samples["products"][own] = shapes * (np.maximum(energy(shapes), 1e-6) ** -0.5)[..., None]
         samples["shares"][own] = components[:, N_PAIRS:, :N_SMOOTH]
         samples["antenna_power"][own] = power.sum(axis=2)
-        shown = np.arange(N_SHOWN) * n_subcarriers // N_SHOWN
-        samples["subcarrier_power"][own] = total[:, shown]
     return samples
 
 

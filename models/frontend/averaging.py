@@ -1,0 +1,76 @@
+"""Stage 3: averages the packets of each 5 ms into one sample.
+
+The mean of n packets has 1/n of the noise, so a faster link is more sensitive. Packets on either
+side of a possible leap are kept apart.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...drivers.blocks import Block
+from ...drivers.packets import Packets
+from .covariance import Covariances
+from .frames import Values
+from .linking import N_REMEMBERED, Links
+
+_MAX_RUN: Final = 32  # packets
+
+
+@dataclass(frozen=True, slots=True)
+class Samples(Block):
+    """Means of runs of packets. The last four fields are `Links` of each run's first packet."""
+
+    time_s: NDArray[np.float64]
+    n_packets: NDArray[np.intp]
+    values: Values  # [sample, stream, group, value]
+    amplitudes: Values  # [sample, antenna * subcarrier]
+    layout: NDArray[np.object_]
+    step: Values
+    lag: NDArray[np.intp]  # in samples
+    distance: Values
+    noise: Values
+
+
+class Averager:
+    """Averages the packets of one segment. A push must hold whole slots."""
+
+    def __init__(self) -> None:
+        self._sample_of = np.full(N_REMEMBERED, -1)  # each recent packet's, from the next sample
+
+    def push(
+        self, packets: Packets, covariances: Covariances, links: Links, slots: NDArray[np.int64]
+    ) -> Samples:
+        """The samples of the next packets, given the 5 ms slot of each."""
+        order = np.arange(len(links))
+        begins = links.may_leap.copy()
+        begins[0] = True
+        begins[1:] |= slots[1:] != slots[:-1]
+        begins |= (order - np.maximum.accumulate(order * begins)) % _MAX_RUN == 0
+        firsts = np.flatnonzero(begins)
+        sample_of = np.concatenate([self._sample_of, begins.cumsum() - 1])
+        self._sample_of = sample_of[-N_REMEMBERED:] - len(firsts)
+        linked_to = sample_of[N_REMEMBERED + firsts - links.lag[firsts]]
+        n_packets = np.diff(firsts, append=len(links))
+        total = covariances.values[firsts]
+        for member in range(1, n_packets.max()):
+            longer = n_packets > member
+            if longer.all():
+                total += covariances.values[firsts + member]
+            else:
+                total[longer] += covariances.values[firsts[longer] + member]
+        total *= (1 / n_packets).astype(np.float32)[:, None, None, None]
+        first = links[firsts]
+        return Samples(
+            time_s=np.add.reduceat(packets.time_s, firsts) / n_packets,
+            n_packets=n_packets,
+            values=total,
+            amplitudes=covariances.amplitudes[firsts],
+            layout=packets.layout[firsts],
+            step=first.step,
+            lag=np.arange(len(firsts)) - linked_to,
+            distance=first.distance,
+            noise=first.noise,
+        )
