@@ -17,7 +17,7 @@ class Block:
         return len(getattr(self, self.__slots__[0]))
 
     def __getitem__(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Self:
-        return type(self)(*(getattr(self, name)[which] for name in self.__slots__))
+        return type(self)(*[getattr(self, name)[which] for name in self.__slots__])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -43,5 +43,8 @@ def pad_to(array: NDArray[Any], sizes: Sequence[int], filler: float = 0) -> NDAr
 
 
 def _concatenate(arrays: list[NDArray[Any]], filler: float) -> NDArray[Any]:
-    sizes = [max(axis) for axis in zip(*(array.shape[1:] for array in arrays), strict=True)]
-    return np.concatenate([pad_to(array, sizes, filler) for array in arrays])
+    shapes = {array.shape[1:] for array in arrays}
+    if len(shapes) > 1:
+        sizes = [max(axis) for axis in zip(*shapes, strict=True)]
+        arrays = [pad_to(array, sizes, filler) for array in arrays]
+    return np.concatenate(arrays)

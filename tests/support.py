@@ -49,8 +49,11 @@ def still_bytes(duration_s, rate_hz=100, *, start_us=0, n_tx=1, seed=0, **header
     return to_bytes(encode(still_channel(n_packets, n_tx=n_tx, seed=seed), stamps, **header))
 
 
-def disturbed(csi, rate_hz, seed):
-    """`.dat` bytes with gain steps, quarter turns, reordering, a dropped antenna and a gap."""
+def disturbed(csi, rate_hz, seed, change_rad=0.2):
+    """`.dat` bytes with gain steps, quarter turns, reordering, a dropped antenna and a gap.
+
+    After the gap, each cell of the channel is turned by about `change_rad`.
+    """
     rng, n = np.random.default_rng(seed), len(csi)
     csi = csi * 10 ** (rng.integers(-4, 3, 12).repeat(n // 6 + 1)[:n, None, None, None] / 20)
     csi *= 1j ** rng.integers(4, size=(n, 1, 3, 1))
@@ -58,7 +61,7 @@ def disturbed(csi, rate_hz, seed):
     stamps = np.round(np.arange(n) * 1e6 / rate_hz)
     after_gap = rng.integers(n)
     stamps[after_gap:] += rng.choice([3e5, 2e6, -5e6])
-    csi[after_gap:] *= np.exp(1j * rng.normal(0, 0.2, (30, 3, 1)))
+    csi[after_gap:] *= np.exp(1j * rng.normal(0, change_rad, (30, 3, 1)))
     order = rng.permuted(np.tile([0, 1, 2], (n, 1)), axis=1)
     first, second = sorted(rng.integers(1, n, 2))
     parts = [

@@ -62,15 +62,14 @@ class Averager:
             else:
                 total[longer] += covariances.values[firsts[longer] + member]
         total *= (1 / n_packets).astype(np.float32)[:, None, None, None]
-        first = links[firsts]
         return Samples(
             time_s=np.add.reduceat(packets.time_s, firsts) / n_packets,
             n_packets=n_packets,
             values=total,
             amplitudes=covariances.amplitudes[firsts],
             layout=packets.layout[firsts],
-            step=first.step,
+            step=links.step[firsts],
             lag=np.arange(len(firsts)) - linked_to,
-            distance=first.distance,
-            noise=first.noise,
+            distance=links.distance[firsts],
+            noise=links.noise[firsts],
         )

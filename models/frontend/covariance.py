@@ -58,7 +58,7 @@ def to_covariances(packets: Packets) -> Covariances:
         amplitude /= np.sqrt(np.vecdot(amplitude, amplitude))[:, None] + _TINY
         result.amplitudes[own, : n_antennas * N_SHOWN] = amplitude
         if n_antennas == 1:
-            values = _covariance(*_stand_in_antennas(csi[0], layout))
+            values = _covariance(*_stand_in_antennas(_remove_slope(csi[0], layout)))
         else:
             values = _covariance(_grouped(csi), _grouped(power))
         result.values[own, :n_streams] = values.transpose(3, 1, 2, 0)
@@ -97,7 +97,8 @@ def _grouped(cells: NDArray[Any]) -> NDArray[Any]:
 
 def _sum(array: NDArray[Any], axis: int) -> NDArray[Any]:
     """A sum in one fixed order. numpy's own would round differently for a single packet."""
-    first, *rest = np.moveaxis(array, axis, 0)
+    axis %= array.ndim
+    first, *rest = array.transpose(axis, *range(axis), *range(axis + 1, array.ndim))
     total: NDArray[Any] = first + rest[0] if rest else first.copy()
     for term in rest[1:]:
         total += term
@@ -120,19 +121,32 @@ def _covariance(csi: NDArray[Any], power: NDArray[Any]) -> Values:
     return values
 
 
-def _stand_in_antennas(csi: Csi, layout: Layout) -> tuple[Csi, Values]:
-    """Groups of one antenna's subcarriers, [stream, subcarrier, packet], as three antennas.
+def _remove_slope(csi: Csi, layout: Layout) -> Csi:
+    """One antenna's CSI, [stream, subcarrier, packet], without its timing slope.
 
-    The slope is the phase of sum_f h(f + d) h(f)^*. Each of three steps takes a wider d, and so
-    refines what the last one left.
+    The slope is the phase of sum_f h(f + d) h(f)^*. Each of three steps takes a wider d, and
+    so refines what the last one left.
     """
-    hz = np.array(layout.subcarrier_hz)
-    for lag in (1, 2, max(len(hz) // 4, 2)):
+    for lag, lower, place in _slope_steps(layout):
+        correlation = _sum(csi[:, lower + lag] * csi[:, lower].conj(), 1)
+        angle = -np.angle(correlation)[:, None] * place
+        csi = csi * (np.cos(angle) + 1j * np.sin(angle))
+    return csi
+
+
+@cache
+def _slope_steps(layout: Layout) -> list[tuple[int, NDArray[np.intp], Values]]:
+    """For each step: d in subcarriers, those with a partner so far above, and each one's f / d."""
+    hz, steps = np.array(layout.subcarrier_hz), []
+    for lag in (1, 2, max(len(hz) // 4, 2))[: len(hz) - 1]:
         apart_hz = hz[lag:] - hz[:-lag]
-        products = (csi[:, lag:] * csi[:, :-lag].conj())[:, apart_hz == np.median(apart_hz)]
-        if products.size:
-            slope = np.angle(_sum(products, 1))[:, None]
-            angle = -slope * (hz / np.median(apart_hz)).astype(np.float32)[:, None]
-            csi = csi * (np.cos(angle) + 1j * np.sin(angle))
+        usual_hz = np.sort(apart_hz)[len(apart_hz) // 2]
+        lower = np.flatnonzero(np.isclose(apart_hz, usual_hz))
+        steps.append((lag, lower, (hz / usual_hz).astype(np.float32)[:, None]))
+    return steps
+
+
+def _stand_in_antennas(csi: Csi) -> tuple[Csi, Values]:
+    """Groups of one antenna's subcarriers as three antennas, and their powers."""
     groups = _sum(_grouped(csi), -2)[:, _STAND_INS].swapaxes(0, 1)[:, :, :, None]
     return groups, np.square(groups.real) + np.square(groups.imag)

@@ -114,7 +114,7 @@ def take_spectra(echo: Echo, weights: Values, rate_hz: Values) -> Spectra:
     spectrum = np.fft.fft(echo * scale[:, :, None, None, None], axis=1)
     pair_power = np.zeros((n_windows, N_STREAMS, len(DOPPLER_HZ), N_ANTENNAS), np.float32)
     by_group = np.square(spectrum.real) + np.square(spectrum.imag)
-    summed = reduce(np.add, np.moveaxis(by_group, 3, 0))
+    summed = reduce(np.add, by_group.transpose(3, 0, 1, 2, 4))
     gain = real_bins(rate_hz) * _equaliser(rate_hz)
     pair_power[:, :n_streams] = (summed[:, _BIN_ORDER] * gain[:, :, None, None]).swapaxes(1, 2)
     middle = echo[:, _MIDDLE] * (weights[:, _MIDDLE] > 0)[:, :, None, None, None]

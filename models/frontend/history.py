@@ -3,7 +3,6 @@
 from typing import Final
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ...drivers.blocks import pad_to
@@ -46,7 +45,8 @@ class Rhythm:
                 levels[:N_STEPS].mean(axis=0, keepdims=True).repeat(_N_RHYTHM_STEPS, axis=0)
             )
         levels = self._levels = np.concatenate([self._levels[N_STEPS - _N_RHYTHM_STEPS :], levels])
-        recent = sliding_window_view(levels, _N_RHYTHM_STEPS, axis=0)[::N_STEPS]
+        steps = N_STEPS * np.arange(len(band_power))[:, None] + np.arange(_N_RHYTHM_STEPS)
+        recent = levels.take(steps, axis=0).swapaxes(1, 2)
         swells = np.square(np.ascontiguousarray(recent) @ _WAVES)
         return decibels(swells @ _RHYTHM_BANDS.astype(np.float32) + 1e-5)
 

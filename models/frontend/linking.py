@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...drivers.blocks import Block
 from ...drivers.packets import Packets
-from .covariance import AMPLITUDES_SIZE, CROSS, N_GROUPS, OWN, SHARE, Covariances
+from .covariance import AMPLITUDES_SIZE, CROSS, N_GROUPS, N_VALUES, OWN, SHARE, Covariances
 from .frames import Values
 
 APART: Final = np.float32(9)
@@ -25,7 +25,10 @@ N_REMEMBERED: Final = 64  # packets among which a channel is found again
 _MAX_LINK_S: Final = 0.16  # in a longer time, motion may bring a channel back by chance
 _MAX_ABSENCE_S: Final = 0.45  # of a layout or a named sender
 _NEARLY: Final = 4.0
-_QUARTER_TURNS: Final = np.array([1, -1j, -1, 1j], np.complex64)
+# What undoes the turns of the three pairs, [turns, turns, turns, group, value / 2]. Whole rows
+# multiply faster than their cross terms alone.
+_UNTURN: Final = np.ones((4, 4, 4, N_GROUPS, N_VALUES // 2), np.complex64)
+_UNTURN[..., :3] = np.array([1, -1j, -1, 1j])[np.moveaxis(np.indices((4, 4, 4, 1))[:3], 0, -1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +46,8 @@ class Signatures(Block):
     def of(cls, packets: Packets, values: Values) -> "Signatures":
         """The signatures of packets with these covariances."""
         first = np.ascontiguousarray(values[:, 0].swapaxes(1, 2))  # [packet, value, group]
-        first *= np.sqrt(first[:, SHARE] / (first[:, SHARE].sum(axis=1, keepdims=True) + 1e-12))[
-            :, None
-        ]
+        shares = first[:, SHARE] / (first[:, SHARE].sum(axis=1, keepdims=True) + 1e-12)
+        first *= np.sqrt(shares)[:, None]
         cross = first[:, CROSS][:, ::2] + 1j * first[:, CROSS][:, 1::2]
         own = first[:, OWN].reshape(len(first), -1) * np.float32(0.5**0.5)
         flat = first[:, CROSS].reshape(len(first), -1)
@@ -120,10 +122,10 @@ class Linker:
             turns = np.concatenate([turns, np.zeros((1, 3), np.intp)])
             links = np.concatenate([np.full(N_REMEMBERED, -1), linked_to, [-1]])
             while links.max() >= 0:
-                turns, links = turns + turns[links], links[links]
-            turns = turns[:-1] % 4
-            cross = values[..., CROSS].view(np.complex64)
-            cross *= _QUARTER_TURNS[turns[N_REMEMBERED:]][:, None, None]
+                turns, links = turns + turns.take(links, axis=0), links[links]
+            turns = turns[:-1] & 3
+            pairs = values.view(np.complex64)
+            pairs *= _UNTURN[*turns[N_REMEMBERED:].T][:, None]
         self._turns = turns[-N_REMEMBERED:]
 
 

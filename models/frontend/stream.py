@@ -24,7 +24,7 @@ from .frames import (
 )
 from .history import Drift, LinkMeans, Rhythm
 from .linking import Linker
-from .segments import split_at_gaps
+from .segments import frames_by_segment
 from .windows import REACH_S, TAPER, Follower
 
 _SLOTS_PER_DECISION: Final = SAMPLES_PER_FRAME * FRAMES_PER_DECISION
@@ -124,14 +124,4 @@ class FrontEnd:
 
 def frames_of(blocks: Iterable[Packets]) -> list[Frames]:
     """All frames of a stream, one `Frames` for each segment."""
-    front_end, last_s = FrontEnd(), 0.0
-    segments: list[list[Frames]] = [[]]
-    for packets in blocks:
-        for after_gap, block in split_at_gaps(packets, last_s):
-            if after_gap:
-                front_end.restart()
-                segments.append([])
-            last_s = float(block.time_s[-1])
-            if frames := front_end.push(block):
-                segments[-1].append(frames)
-    return [Frames.join(parts) for parts in segments if parts]
+    return frames_by_segment(FrontEnd(), blocks)

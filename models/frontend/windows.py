@@ -51,8 +51,7 @@ class Follower:
         firsts = np.minimum(time_s.searchsorted(ends_s - REACH_S), lasts)
         grid_s = ends_s[:, None] + GRID_S
         after = time_s.searchsorted(grid_s)
-        before = np.clip(after - 1, firsts[:, None], lasts[:, None])
-        after = np.clip(after, firsts[:, None], lasts[:, None])
+        before, after = np.minimum(np.maximum([after - 1, after], firsts[:, None]), lasts[:, None])
         foreign, is_new = np.zeros(len(ends_s), np.float32), np.zeros(len(ends_s), bool)
         n_long = np.concatenate([[0], (samples.step > MIN_LEAP).cumsum()])
         doubtful = np.flatnonzero(n_long[lasts + 1] > n_long[firsts + 1])
@@ -133,7 +132,9 @@ def _follow(
     """The samples of a window's heaviest chain of links, and the share of packets outside it."""
     window = samples[own]
     longest = _longest_steps(window.distance)
-    if len(window) > SAMPLES_PER_WINDOW // 2:  # so fast a link's steps do not grow in a moment
+    # A fast link's steps do not grow in a moment. At a segment's start every channel is new, and
+    # their long first links would pass for each other's ordinary neighbours.
+    if len(window) > SAMPLES_PER_WINDOW // 2 or own.start == 0:
         usual = np.sort(window.distance)[len(window) // 2]
         longest = np.minimum(longest, max(_MAX_GROWTH * usual, MIN_LEAP))
     taper = np.sin(np.pi * np.minimum(end_s - window.time_s, WINDOW_S) / WINDOW_S) ** 2

@@ -39,7 +39,7 @@ class Framed(NamedTuple):
     """What one chunk completed."""
 
     records: Records  # good CSI records
-    whole: list[memoryview]  # all whole records of any code, byte for byte, in segments
+    whole: list[memoryview]  # all whole records of any code, byte for byte, in runs
 
 
 class _Index:

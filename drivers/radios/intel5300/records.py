@@ -117,7 +117,7 @@ def to_bytes(records: Records) -> bytes:
     rows = as_rows(records)[:, : sizes.max()]
     if sizes.min() < rows.shape[1]:
         rows = rows[np.arange(rows.shape[1]) < sizes[:, None]]
-    return rows.tobytes()
+    return np.ascontiguousarray(rows).tobytes()  # `tobytes` alone would copy byte by byte
 
 
 def antenna_rss_dbm(records: Records) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....drivers.packets import Packets
-from ..segments import split_at_gaps
+from ..segments import frames_by_segment
 from .doppler import MIN_SAMPLES, Measurement, measure
 from .frames import (
     FRAMES_PER_DECISION,
@@ -119,14 +119,4 @@ class FrontEnd:
 
 def frames_of(blocks: Iterable[Packets]) -> list[Frames]:
     """All frames of a stream, one `Frames` for each segment."""
-    front_end, last_s = FrontEnd(), 0.0
-    segments: list[list[Frames]] = [[]]
-    for packets in blocks:
-        for after_gap, block in split_at_gaps(packets, last_s):
-            if after_gap:
-                front_end.restart()
-                segments.append([])
-            last_s = float(block.time_s[-1])
-            if frames := front_end.push(block):
-                segments[-1].append(frames)
-    return [Frames.join(parts) for parts in segments if parts]
+    return frames_by_segment(FrontEnd(), blocks)

@@ -1,102 +1,102 @@
-from dataclasses import fields
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from echo_support import SEEDS, frames, impaired, interleave, room, times, tone
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csid.drivers.radios.intel5300.encoder import encode
-from csid.drivers.radios.intel5300.records import HT40_FLAG, SUBCARRIERS_HT20, take, to_bytes
-from csid.drivers.stream import PacketStream
-from csid.models.frontend.v1 import DOPPLER_HZ, Frames, frames_of
-from support import disturbed, records_in, still_channel
+from csid.drivers.packets import Packets
+from csid.drivers.recordings import find_recordings, read_packets
+from csid.models.frontend.frames import Frames
+from csid.models.frontend.stream import frames_of
 
 
-def segments(records, size=1 << 20):
-    data, stream = to_bytes(records), PacketStream()
-    blocks = [stream.feed(data[at : at + size]) for at in range(0, len(data), size)]
-    return frames_of([*blocks, stream.finish()])
+@cache
+def troubled():
+    """A link that changes its rate and layout, with a second sender, a hole and a gap."""
+    fast_s, slow_s = times(2, 600), times(2, 30)
+    fast = room(fast_s, tone(fast_s, 30, from_s=1), n_streams=2)
+    packets = Packets.join(
+        [
+            interleave(fast[(fast_s < 1.2) | (fast_s > 1.5)], room(slow_s + 1e-4, seed=1)),
+            room(2 + slow_s, tone(slow_s, 4), n_antennas=1),
+            room(5 + slow_s, tone(slow_s, 4), n_streams=3, mhz=40),
+        ]
+    )
+    return impaired(packets, 0)
 
 
-def frames(records):
-    return Frames.join(segments(records))
+def assert_same(found, expected):
+    for name in Frames.__slots__:
+        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name), name)
 
 
-def echo(time_s, doppler_hz, size=4.0):
-    """One reflector's echo, [packet, subcarrier, antenna, stream]."""
-    across = np.exp(-0.12j * SUBCARRIERS_HT20)[:, None, None] * np.exp([[0j], [1j], [2.5j]])
-    return size * np.exp(2j * np.pi * doppler_hz * time_s)[:, None, None, None] * across
+def assert_finite(result):
+    assert [name for name in result.__slots__ if not np.isfinite(getattr(result, name)).all()] == []
 
 
-def scene(rate_hz, doppler_hz, *, from_s=2, duration_s=5, **header):
-    time_s = np.arange(round(duration_s * rate_hz)) / rate_hz
-    moving = echo(time_s, doppler_hz) * (time_s >= from_s)[:, None, None, None]
-    return encode(still_channel(len(time_s)) + moving, np.round(time_s * 1e6), **header)
+@settings(max_examples=20)
+@given(st.lists(st.integers(0, len(troubled())), max_size=40))
+def test_frames_do_not_depend_on_how_the_packets_are_blocked(cuts):
+    blocks = [troubled()[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
+
+    assert_same(Frames.join(frames_of(blocks)), frames(troubled()))
 
 
-@pytest.mark.parametrize("rate_hz", [20, 30, 100, 1000, 2000])
-@pytest.mark.parametrize(("doppler_hz", "seen_hz"), [(4, 4), (26, 6)])
-def test_a_shift_shows_in_the_same_bin_and_as_high_at_any_rate(rate_hz, doppler_hz, seen_hz):
-    spectrum = frames(scene(rate_hz, doppler_hz)).doppler_db[-12:].mean(axis=0)
-    slow_link = frames(scene(20, doppler_hz)).doppler_db[-12:].mean(axis=0)
+def test_nor_when_they_come_one_by_one():
+    blocks = [troubled()[at : at + 1] for at in range(len(troubled()))]
 
-    if (rate_hz, doppler_hz) != (30, 26):  # a 30 Hz link has its own alias, at 4 Hz
-        assert abs(DOPPLER_HZ[spectrum.argmax()]) == seen_hz
-    assert spectrum.max() == pytest.approx(slow_link.max(), abs=2)
+    assert_same(Frames.join(frames_of(blocks)), frames(troubled()))
 
 
-@pytest.mark.parametrize("header", [{}, {"n_rx": 1}, {"n_rx": 2}, {"rate": HT40_FLAG | 0x101}])
-def test_the_gate_opens_with_the_motion_and_not_before(header):
-    result = frames(scene(100, 4, **header))
+def test_a_frame_knows_nothing_of_the_packets_after_its_decision():
+    whole = frames(troubled())
 
-    assert not result.moving[result.time_s < 2].any()
-    assert result.moving[result.time_s > 2.6].all()
+    early = frames(troubled().between(0, whole.decided_s[9] + 1e-6))
 
-
-def test_a_stream_that_begins_in_motion_opens_the_gate_at_once():
-    assert frames(scene(100, 4, from_s=0)).moving[1:].all()
+    assert_same(early, whole[:10])
 
 
-def test_the_gate_learns_a_steady_flicker():
-    time_s = np.arange(30 * 90) / 30
-    flicker = echo(time_s, 10, 1.2) * (time_s > 5)[:, None, None, None]
+def test_a_gap_starts_a_new_segment():
+    before, after = frames_of([troubled()])
 
-    result = frames(encode(still_channel(len(time_s)) + flicker, np.round(time_s * 1e6)))
-
-    assert result.moving[(result.time_s > 6) & (result.time_s < 8)].all()
-    assert not result.moving[result.time_s > 80].any()
+    assert before.time_s[-1] < 4
+    assert after.time_s[0] > 5
 
 
-@given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
-def test_hardware_impairments_are_no_motion(seed, rate_hz):
-    data = disturbed(still_channel(6 * rate_hz, n_tx=2, seed=seed), rate_hz, seed)
+@given(
+    SEEDS,
+    st.integers(1, 4),
+    st.integers(1, 4),
+    st.sampled_from([1, 2, 5, 30, 52, 114, 242]),
+    st.sampled_from([2, 12, 100]),
+    st.sampled_from([0, 0.3, 0.97, 1]),
+)
+def test_any_layout_with_any_cells_zero_gives_finite_frames(
+    seed, n_antennas, n_streams, n_subcarriers, rate_hz, zero_share
+):
+    time_s, rng = times(2, rate_hz), np.random.default_rng(seed)
+    layout = {"n_antennas": n_antennas, "n_streams": n_streams, "n_subcarriers": n_subcarriers}
+    packets = room(time_s, tone(time_s, 4), seed=seed, mhz=rng.choice([20, 40, 80]), **layout)
+    shape = [rng.choice([1, size]) for size in packets.csi.shape]
 
-    assert not frames(records_in(data)).moving.any()
-
-
-@pytest.mark.parametrize("share", [0.05, 0.5])
-def test_a_second_transmitter_is_set_aside(share):
-    other = np.random.default_rng(0).random(1000) < share
-    csi = np.where(other[:, None, None, None], still_channel(1000, seed=1), still_channel(1000))
-
-    result = frames(encode(csi, np.arange(1000) * 10_000))
-
-    assert not result.moving.any()
-    assert result.foreign.mean() == pytest.approx(share, abs=0.12)
-
-
-def test_a_gap_starts_a_new_stretch():
-    records = scene(100, 4, duration_s=8)
-
-    assert len(segments(take(records, np.r_[:300, 450:800]))) == 2
+    assert_finite(frames(replace(packets, csi=packets.csi * (rng.random(shape) >= zero_share))))
 
 
-LOSSY = take(scene(200, 4, duration_s=11), np.r_[:500, 600:1200, 1400:2200])
+@pytest.mark.parametrize("scale", [1e-3, 3e4])
+def test_the_radios_units_do_not_matter(scale):
+    scaled = replace(troubled(), csi=troubled().csi * np.float32(scale))
+
+    assert frames(scaled).motion_db == pytest.approx(frames(troubled()).motion_db, abs=0.1)
 
 
-@given(st.integers(1500, 200_000))
-def test_frames_do_not_depend_on_chunks(size):
-    whole, chunked = frames(LOSSY), Frames.join(segments(LOSSY, size))
+def test_every_odd_real_recording_gives_finite_frames(data):
+    paths = find_recordings([data / "format"])
 
-    for field in fields(Frames):
-        np.testing.assert_array_equal(getattr(chunked, field.name), getattr(whole, field.name))
+    segments = [segment for path in paths for segment in frames_of(read_packets(path))]
+
+    assert len(segments) >= len(paths)
+    assert_finite(Frames.join(segments))

@@ -24,11 +24,9 @@ def edit_card(folder, **changes):
 def test_a_folder_replaces_the_bundled_model_of_its_task(folder):
     edit_card(folder, name="mine")
 
-    names = {
-        loaded_model.card.task: loaded_model.card.name for loaded_model in load_models([folder])
-    }
+    names = {model.card.task: model.card.name for model in load_models([folder])}
 
-    assert names == {"gait": "csid-gait", "gesture": "mine"}
+    assert names == {"gait": "csid-gait", "gesture": "mine", "motion": "csid-motion"}
 
 
 def test_two_models_of_one_task_are_refused(folder):
@@ -104,6 +102,7 @@ def test_two_models_of_one_name_are_told_apart(folder):
     edit_card(folder, name="csid-gait")
 
     assert set(Sensor(load_models([folder])).model_states) == {
+        "csid-motion",
         "csid-gait (gait)",
         "csid-gait (gesture)",
     }
