@@ -24,6 +24,11 @@ class WatchedTime:
         self.on_span: Callable[[Sight, float, float], None] | None = None  # with start and end
         self._until_s = 0.0
 
+    @property
+    def unwatched_s(self) -> dict[Sight, float]:
+        """The time that was not watched, by cause."""
+        return {sight: it for sight, it in self.seconds.items() if sight is not Sight.WATCHED}
+
     def extend(self, sight: Sight, until_s: float) -> None:
         """Account for the time since the last call."""
         if until_s > self._until_s:

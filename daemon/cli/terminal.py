@@ -3,6 +3,7 @@
 import click
 
 from ..events import (
+    TOPICS,
     Activity,
     DaemonGone,
     EpisodeEnd,
@@ -14,6 +15,7 @@ from ..events import (
 from ..process.text import plain
 
 _COLOURS = {"gesture": "green", "activity": "cyan", "fog.start": "red", "fog.end": "yellow"}
+_TOPIC_WIDTH = max(map(len, TOPICS))
 
 
 def describe(message: Event | Status | DaemonGone) -> str:
@@ -26,7 +28,7 @@ def describe(message: Event | Status | DaemonGone) -> str:
         if message.journal and message.journal.error:
             parts.append(f"journal: {plain(message.journal.error)}")
         clock = f"{message.time.astimezone():%H:%M:%S}"
-        return click.style(f"{clock:>10}  {'status':<9}  {'; '.join(parts)}", dim=True)
+        return click.style(f"{clock:>10}  {'status':<{_TOPIC_WIDTH}}  {'; '.join(parts)}", dim=True)
 
     when = f"{message.start_s:.2f} s"
     if message.time:
@@ -41,8 +43,9 @@ def describe(message: Event | Status | DaemonGone) -> str:
         where += " (simulated)"
     elif message.simulated_training:
         where += " (label learnt from simulation)"
-    topic = click.style(f"{message.topic:<9}", fg=_COLOURS.get(message.topic), bold=True)
-    what = f"{plain(message.label):<20} {', '.join(notes):<19}"
+    colour = _COLOURS.get(message.topic)
+    topic = click.style(message.topic.ljust(_TOPIC_WIDTH), fg=colour, bold=bool(colour))
+    what = f"{plain(message.label):<20} {', '.join(notes):<26}"
     return f"{when:>10}  {topic}  {what}  {click.style(where, dim=True)}"
 
 
@@ -56,6 +59,7 @@ def _health(source: SourceStatus) -> str:
         parts.append("FROZEN")
     elif source.activity:
         parts.append(plain(source.activity))
+    parts += map(plain, source.episodes)
     if source.dropped:
         parts.append(f"{source.dropped} dropped")
     return ", ".join(parts)

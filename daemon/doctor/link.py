@@ -10,6 +10,7 @@ from ...drivers.radios import RADIO_NAMES
 from ...models.frontend.frames import Frames
 from ...models.sensor import Sensor
 from ...models.store.model import Model
+from ...models.watched import Sight
 from ..live.reader import MAX_RATE_HZ
 from ..recording.summary import GAP_S, Summary, Tally
 from ..recording.tap import Tap
@@ -21,6 +22,12 @@ _LATE_S: Final = 0.3
 _LOSS_SHARE: Final = 0.01
 _FOREIGN_SHARE: Final = 0.05
 _FASTER: Final = "send faster: `sudo ping -i 0.01 ACCESS_POINT`, or a shorter delay in the injector"
+_REMEDIES: Final = {
+    Sight.TOO_SLOW: _FASTER,
+    Sight.BURSTS: "turn off power saving and frame aggregation, or inject packets",
+    Sight.FEW_ANTENNAS: "connect more antennas, or use a model that was trained on as few",
+    Sight.FAILED: "copy or train the model again",
+}
 _ONLY_HT: Final = (
     "CSI comes only from 802.11n frames: use an unencrypted 802.11n access point, or inject "
     "with monitor_tx_rate 0x4101 and the address 00:16:ea:12:34:56"
@@ -52,10 +59,10 @@ def check_link(tap: Tap, models: Sequence[Model], duration_s: float) -> Iterator
     if tap.live:
         yield _arrival(lag_s)
     yield _transmitters(sensor.foreign_share)
-    for model in models:
-        name, needed_hz = model.card.name, model.card.min_rate_hz
-        if why := sensor.model_states[name]:
-            yield CheckResult(f"model {name}", "problem", why, _FASTER)
+    for runner in sensor.runners:
+        name, needed_hz = runner.card.name, runner.card.min_rate_hz
+        if why := runner.shortfall:
+            yield CheckResult(f"model {name}", "problem", why.reason, _REMEDIES[why.sight])
         elif not latest:
             yield CheckResult(
                 f"model {name}", "problem", "too few packets for one decision", _FASTER

@@ -17,7 +17,7 @@ from ...drivers.sources.pace import Pace
 from ...drivers.sources.pace_filter import PaceFilter
 from ...drivers.stream import PacketStream
 from ...models.detection import Interruption
-from ...models.frontend.frames import FRAME_RATE_HZ, FRAMES_PER_DECISION
+from ...models.frontend.frames import DECISION_S
 from ...models.store.model import Model
 from ..bulk import RawMessage
 from ..bus.event_builder import EventBuilder
@@ -29,9 +29,7 @@ from ..recording.sidecar import Sidecar
 MAX_RATE_HZ: Final = 5000  # packets a second of stream time; the models are made for 2,000
 _MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as a rule
 _MIN_REST_S: Final = 0.008
-_DECISION_S: Final = FRAMES_PER_DECISION / FRAME_RATE_HZ
-_MAX_REST_S: Final = _DECISION_S + 0.02
-_AT_REST_AFTER_S: Final = 5.0  # without motion or events, so that nothing is pending
+_MAX_REST_S: Final = DECISION_S + 0.02
 _IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
 _CATCHING_UP_S: Final = 0.1
 _FULL_PIPE_BYTES: Final = 32 << 10  # a read of as much suggests that more is waiting
@@ -67,14 +65,11 @@ class SourceReader:
         self.name = builder.source
         self.pipeline = Pipeline(builder, models, self._stream, bus, path)
         self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
-        self._stirred_s = 0.0  # stream time of the last motion or event
         self._allowance, self._refused = float(MAX_RATE_HZ), 0
         self._raw: list[bytes] = []
         self._pace_filter = PaceFilter() if source.may_be_recording else None
         self._models = models
-        self._piped: Pipeline | None = (
-            None  # a recording that was poured in since the last live data
-        )
+        self._piped: Pipeline | None = None  # a recording piped in since the last live data
         self._n_piped = 0  # records of such recordings
 
     @property
@@ -131,8 +126,6 @@ class SourceReader:
         if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
             events += self._lose_signal()
         self._send_raw()
-        if events or self.pipeline.sensor.moving or self.pipeline.builder.open_episodes:
-            self._stirred_s = self._stream_s
         ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
         is_backed_up = self._heard_s != arrival.read_s and arrival.size >= _FULL_PIPE_BYTES
         self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S or is_backed_up)
@@ -219,11 +212,8 @@ class SourceReader:
         elif self._heard_s != now_s:
             self.due_s = now_s + _IDLE_REST_S
         elif self.pipeline.has_signal:
+            # Also in a room at rest, since any one decision may start an episode of motion.
             due_s = self._clock.expected_s(self.pipeline.sensor.next_decision_s) + _MARGIN_S
             self.due_s = max(now_s + _MIN_REST_S, min(now_s + _MAX_REST_S, due_s))
-            # One decision alone makes no event, so in a room at rest two can share a read.
-            at_rest = self._stream_s - self._stirred_s > _AT_REST_AFTER_S
-            if at_rest and not (self._stream.tap or self.pipeline.sensor.on_frames):
-                self.due_s += _DECISION_S
         else:
             self.due_s = now_s + _MAX_REST_S

@@ -14,11 +14,8 @@ def describe_blind_spots(sensor: Sensor, stream: PacketStream) -> list[str]:
     """A sentence for each cause, once a recording has been played."""
     names: defaultdict[tuple[Sight, float], list[str]] = defaultdict(list)
     for runner in sensor.runners:
-        seconds = runner.watched.seconds
-        for sight, blind_s in seconds.items():
-            if sight is not Sight.WATCHED and (
-                blind_s >= _WORTH_SAYING_S or Sight.WATCHED not in seconds
-            ):
+        for sight, blind_s in runner.watched.unwatched_s.items():
+            if blind_s >= _WORTH_SAYING_S or Sight.WATCHED not in runner.watched.seconds:
                 names[sight, round(blind_s, 1)].append(runner.card.name)
     lines = [
         f"{', '.join(models)} could not watch for {blind_s:g} s of {sensor.last_s:.1f}: {sight}"

@@ -63,18 +63,18 @@ class _Signal:
         self._last_s = packets.time_s[-1]
 
 
-def plot_recording(path: str, out: Path, loaded: Sequence[Model]) -> None:
+def plot_recording(path: str, out: Path, models: Sequence[Model]) -> None:
     """Play a recording through the models, and save the picture of it."""
     check_plot_path(out, [path])
     with rc_context(_STYLE):
-        save_plot(draw_recording(path, loaded), out)
+        save_plot(draw_recording(path, models), out)
 
 
-def draw_recording(path: str, loaded: Sequence[Model]) -> Figure:
+def draw_recording(path: str, models: Sequence[Model]) -> Figure:
     """The five panels, on one axis of stream time."""
     signal = _Signal()
     capture = read_capture(
-        path, loaded, Sidecar(source=path), signal.add_packets, signal.add_frames
+        path, models, Sidecar(source=path), signal.add_packets, signal.add_frames
     )
     track = Track(capture.source, [capture])
     n_rows = len(track.activities) + len({label for _, label in track.gestures}) + 1

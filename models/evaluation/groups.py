@@ -1,5 +1,6 @@
 """Scores a model of any task on labelled recordings, by group and in all."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from ...drivers.errors import UsageError
 from ..datasets.labels import LabelledRecording, fingerprint
 from ..store.model import Model
 from ..tasks import TASKS
+from ..watched import Sight
 from .figures import Evaluation
 from .observation import Observation, observe_recording
 
@@ -20,6 +22,8 @@ class Group(NamedTuple):
     n_simulated: int
     seen: list[Path]  # those that the model was trained on
     evaluation: Evaluation
+    duration_s: float
+    unwatched_s: dict[Sight, float]  # by cause; what happened meanwhile counts as missed
 
 
 def score_groups(
@@ -35,7 +39,15 @@ def score_groups(
     def group(name: str, own: list[tuple[LabelledRecording, Observation, bool]]) -> Group:
         seen = [recording.path for recording, _, known in own if known]
         n_simulated = sum(recording.simulated for recording, _, _ in own)
-        return Group(name, len(own), n_simulated, seen, score([row[1] for row in own]))
+        observations = [observation for _, observation, _ in own]
+        unwatched_s: dict[Sight, float] = defaultdict(float)
+        for observation in observations:
+            for sight, seconds in observation.unwatched_s.items():
+                unwatched_s[sight] += seconds
+        duration_s = sum(it.duration_s for it in observations)
+        return Group(
+            name, len(own), n_simulated, seen, score(observations), duration_s, unwatched_s
+        )
 
     groups: list[Group] = []
     for key in [by] if by else ["person", "setup"]:

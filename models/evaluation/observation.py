@@ -1,7 +1,7 @@
 """What a model finds in a labelled stream, of whose labels it is told nothing."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Final
 
@@ -42,6 +42,7 @@ class Observation:
     detections: Sequence[Detection]
     duration_s: float
     frames: Levels | None = None  # those during which the model was on
+    unwatched_s: Mapping[Sight, float] = field(default_factory=dict)  # the rest, by cause
 
     def watched(self, start_s: float = -np.inf, end_s: float = np.inf) -> NDArray[np.bool_]:
         """For each watched frame between two moments, whether the room was in motion."""
@@ -70,14 +71,15 @@ def observe(
         runner.watched.on_span = partial(_note, own)
     found = list(sensor.run(blocks))
     observations = []
-    for model, own in zip(models, changes, strict=True):
+    for runner, own in zip(sensor.runners, changes, strict=True):
         frames = Levels.join(parts) if parts else None
         if frames:
             ends_s, is_on = map(np.array, zip(*own, strict=True))
             frames = frames[is_on[ends_s.searchsorted(frames.time_s).clip(max=len(own) - 1)]]
-        detections = [it for it in found if it.model == model.card.name]
+        detections = [it for it in found if it.model == runner.card.name]
+        unwatched_s = runner.watched.unwatched_s
         observations.append(
-            Observation(model.card, person, spans, detections, sensor.last_s, frames)
+            Observation(runner.card, person, spans, detections, sensor.last_s, frames, unwatched_s)
         )
     return observations
 

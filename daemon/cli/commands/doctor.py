@@ -68,7 +68,7 @@ def _examine(
     from ...doctor.link import check_link
     from ...recording.tap import address_of, choose_sources, open_tap
 
-    loaded = load_models(config.models)
+    models = load_models(config.models)
     daemon, names = choose_sources(config, source, connect)
     for name in names:
         # A daemon tells only names, so its card is known by the config or by the default name.
@@ -81,7 +81,7 @@ def _examine(
                     continue
         try:
             with open_tap(config, daemon, name) as tap:
-                results = list(check_link(tap, loaded, duration_s))
+                results = list(check_link(tap, models, duration_s))
         except CsidError as error:
             remedy = "mend that, or name the running daemon with --connect"
             results = [CheckResult("source", "problem", str(error), remedy)]

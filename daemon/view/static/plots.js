@@ -22,6 +22,7 @@ export class Plots {
   #frames = []; // {timeS, amplitude, doppler, motion}, oldest first
   #activities = []; // {startS, endS, label}
   #gestures = [];
+  #motions = []; // episodes
   #edgeS = 0; // the time at the tapes' right edge
   #gateDb = 0;
   #binsHz = [];
@@ -41,7 +42,7 @@ export class Plots {
   }
 
   clear() {
-    [this.#frames, this.#activities, this.#gestures] = [[], [], []];
+    [this.#frames, this.#activities, this.#gestures, this.#motions] = [[], [], [], []];
     this.#edgeS = 0;
     this.#isStale = true;
   }
@@ -76,6 +77,13 @@ export class Plots {
     this.#forget(startS);
   }
 
+  // An episode's end takes the place of its start.
+  markMotion({ start_s: startS, end_s: endS }) {
+    this.#motions = this.#motions.filter((span) => span.endS !== Infinity);
+    this.#motions.push({ startS, endS: endS ?? Infinity });
+    this.#forget(startS);
+  }
+
   show(shownS) {
     if (this.#isStale) {
       this.#isStale = false;
@@ -94,6 +102,7 @@ export class Plots {
     this.#frames = this.#frames.filter((frame) => frame.timeS > oldestS).slice(-COLUMNS);
     this.#activities = this.#activities.filter((span) => span.endS > oldestS);
     this.#gestures = this.#gestures.filter((span) => span.endS > oldestS);
+    this.#motions = this.#motions.filter((span) => span.endS > oldestS);
     this.#isStale = true;
   }
 
@@ -115,7 +124,8 @@ export class Plots {
     const bins = [...this.#binsHz.keys()].filter((at) => Math.abs(this.#binsHz[at]) <= highestHz);
     if (highestHz !== this.#highestHz && bins.length) {
       this.#highestHz = highestHz;
-      const markHz = Math.round(0.8 * highestHz / (highestHz > 16 ? 10 : 2)) * (highestHz > 16 ? 10 : 2);
+      const stepHz = highestHz > 16 ? 10 : 2;
+      const markHz = Math.round((0.8 * highestHz) / stepHz) * stepHz;
       const place = (hz) => 0.5 + hz / (2 * highestHz + 2);
       placeTicks(this.lanes.doppler, [-markHz, 0, markHz].map((hz) => [place(hz), `${signed(hz)} Hz`]));
     }
@@ -133,7 +143,7 @@ export class Plots {
     ramp.explain(this.lanes.amplitude.querySelector(".key"), "dB against the mean");
   }
 
-  // One pixel for each frame and row; the browser segments it.
+  // One pixel for each frame and row; the browser stretches it.
   #drawHeat(name, ramp, bins) {
     const canvas = this.lanes[name].querySelector("canvas");
     const height = Math.max(bins.length, 1);
@@ -200,7 +210,7 @@ export class Plots {
 
   #drawEvents() {
     const { pen, x, width, height, signal } = this.#sheet("events");
-    const row = height / 2;
+    const row = height / 3;
     const leftmost = x(this.#edgeS - WINDOW_S);
     pen.font = `12px ${getComputedStyle(document.body).fontFamily}`;
     pen.textBaseline = "middle";
@@ -219,6 +229,7 @@ export class Plots {
     for (const { startS, endS, label } of this.#activities) {
       block(label, x(startS), x(endS), row, ACTIVITY_COLOURS.get(label) ?? "#55657a");
     }
+    for (const { startS, endS } of this.#motions) block("motion", x(startS), x(endS), 2 * row, "#1f6f8b");
     pen.restore();
     for (const { startS, endS, label } of this.#gestures) {
       const right = Math.min(Math.max(x(endS), x(startS) + room(label)), width);

@@ -21,13 +21,18 @@ const IMPAIRMENTS = new Map([
   ["model_failed", "A model has failed"],
 ]);
 
+function describeEnd({ topic, label, reason }) {
+  if (topic === "motion.end" && reason === "still") return "motion ended";
+  return `${wording(label)}: ${wording(reason)}`;
+}
+
 export class Source {
   freeze = null; // {episode, startS}; a page opened during a freeze does not know its start
   #run = null;
   #state = "waiting";
   #origin = "live";
   #activity = null;
-  #isMoving = false;
+  #isMoving = false; // an episode of motion is open
   #streamS = 0; // of the latest status
   #picturedS = 0;
   #counts = []; // [packets, dropped]
@@ -61,6 +66,7 @@ export class Source {
     setText(this.#find(".origin"), ORIGINS[this.#origin]);
     if (status.episode === null || TROUBLES.has(status.state)) this.freeze = null;
     else if (status.episode !== this.freeze?.episode) this.freeze = { episode: status.episode };
+    this.#isMoving = Boolean(status.episodes?.motion);
     if (status.activity !== this.#activity) this.#changeActivity(status.stream_s, status.activity);
     // A very slow link makes no pictures, and its plots must still move.
     const nowS = performance.now() / 1000;
@@ -87,13 +93,15 @@ export class Source {
     this.#picturedS = picture.time_s[0];
     this.#clock.hear(this.plots.addPicture(picture), performance.now() / 1000);
     this.models.showProbabilities(picture.probabilities);
-    this.#isMoving = picture.motion_db.some((db) => db > picture.gate_db);
-    this.#showState();
   }
 
   addEvent(event) {
     if (event.topic === "gesture") this.plots.addGesture(event);
     if (event.topic === "activity") this.#changeActivity(event.start_s, event.label);
+    if (event.topic.startsWith("motion.")) {
+      this.#isMoving = event.end_s === null;
+      this.plots.markMotion(event);
+    }
     if (event.topic === "fog.start") this.freeze = { episode: event.episode, startS: event.start_s };
     if (event.topic === "fog.end" && event.episode === this.freeze?.episode) this.freeze = null;
     if (event.topic !== "activity" || event.label !== "fog") this.#log(event);
@@ -170,7 +178,7 @@ export class Source {
     const time = new Date(Date.parse(event.time) + 1000 * lengthS).toLocaleTimeString("en-GB");
     row.dataset.topic = event.topic;
     setText(when, event.time ? time : `${(event.start_s + lengthS).toFixed(1)} s`);
-    setText(what, isEnd ? `${wording(event.label)}: ${wording(event.reason)}` : wording(event.label));
+    setText(what, isEnd ? describeEnd(event) : wording(event.label));
     setText(detail, isEnd ? `${lengthS.toFixed(1)} s` : `${Math.round(100 * event.confidence)}%`);
     const list = this.#find(".log ol");
     if (event.simulated_training) {

@@ -22,7 +22,7 @@ from csid.daemon.doctor.link import check_link
 from csid.daemon.recording.tap import open_tap
 from csid.drivers.radios.intel5300.encoder import encode, encode_other
 from csid.drivers.radios.intel5300.records import to_bytes
-from csid.models.store.folders import load_model
+from csid.models.store.folders import default_model, load_model
 from support import CSID, run_csid, still_bytes, still_channel
 
 HEALTHY = {
@@ -92,6 +92,18 @@ def examine(tmp_path, data):
 )
 def test_each_fault_of_the_link_is_found_alone(tmp_path, make, expected):
     assert examine(tmp_path, make()) == expected
+
+
+def test_a_link_in_bursts_gets_a_remedy_of_its_own(tmp_path):
+    stamps_us = np.arange(1000) * 10_000
+    records = encode(still_channel(1000), stamps_us)[stamps_us % 400_000 < 80_000]
+    (path := tmp_path / "link.dat").write_bytes(to_bytes(records))
+
+    with open_tap(Config(), None, str(path)) as tap:
+        *_, result = check_link(tap, [default_model("motion")], 1)
+
+    assert "bursts" in result.detail
+    assert "aggregation" in result.remedy
 
 
 def test_two_transmitters_do_not_read_as_motion(tmp_path):

@@ -27,7 +27,7 @@ SUBSCRIBER = """
 import sys, zmq
 link = zmq.Context().socket(zmq.SUB)
 link.connect(sys.argv[1])
-for topic in ("gesture", "activity", "fog"): link.subscribe(topic)
+for topic in ("gesture", "activity", "fog", "motion"): link.subscribe(topic)
 while link.poll(40_000): print(link.recv_multipart()[1].decode(), flush=True)
 """
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from echo_support import room, times, tone
 from hypothesis import given
 from hypothesis import strategies as st
 from live_support import scene, stand_in_gait
@@ -8,6 +9,8 @@ from matplotlib.image import imread
 from csid.daemon.report.columns import N_COLUMNS, Columns
 from csid.daemon.report.plot import draw_recording, plot_recording
 from csid.drivers.errors import UsageError
+from csid.drivers.radios.intel5300.encoder import encode
+from csid.drivers.radios.intel5300.records import to_bytes
 from csid.models.store.folders import load_models
 from support import run_csid, still_bytes
 
@@ -59,3 +62,15 @@ def test_columns_keep_every_peak_in_its_place_however_long_the_series(times_s, b
     expected = np.full((N_COLUMNS, 1), np.nan)
     np.fmax.at(expected, (time_s // columns.width_s).astype(int), values)
     np.testing.assert_array_equal(columns.highest, expected)
+
+
+def test_the_spectrogram_shows_a_lengthening_path_below_zero_at_its_true_shift(tmp_path):
+    time_s = times(4, 200)
+    csi = 25 * room(time_s, tone(time_s, -40)).csi
+    (path := tmp_path / "away.dat").write_bytes(to_bytes(encode(csi, np.round(time_s * 1e6))))
+
+    (image,) = draw_recording(str(path), []).axes[1].images
+
+    *_, low_hz, high_hz = image.get_extent()
+    levels_db = image.get_array().mean(axis=1)
+    assert low_hz + (levels_db.argmax() + 0.5) / len(levels_db) * (high_hz - low_hz) == -40

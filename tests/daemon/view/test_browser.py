@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 
@@ -103,7 +104,9 @@ def test_the_demo_waits_for_its_page_marks_it_simulated_and_fits_a_phone(page):
         page.goto(demo.stderr.readline().split()[-1])
 
         expect(page.locator(".origin")).to_have_text("Simulated")
-        expect(page.locator("[data-topic='fog.end']").nth(1)).to_be_attached()  # a second round
+        first_events = page.locator(".log li", has=page.get_by_text(re.compile(r"^0\.\d s$")))
+        expect(first_events.nth(1)).to_be_attached()  # a second round
+        expect(page.locator("[data-topic='motion.end'] b").last).to_have_text("motion ended")
         see_the_plots_move(page)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         demo.terminate()

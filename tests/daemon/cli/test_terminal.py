@@ -1,0 +1,24 @@
+from datetime import UTC, datetime
+
+import click
+
+from csid.daemon.cli.terminal import describe
+from csid.daemon.events import MotionEnd, SourceStatus, Status
+
+
+def test_the_end_of_motion_tells_its_length_and_reason():
+    place = {"run": "a", "seq": 0, "source": "hall", "origin": "replay", "episode": "a-motion-0"}
+    times = {"time": None, "start_s": 1, "end_s": 3.5, "decided_s": 6.5}
+    found = {"label": "motion", "confidence": 0.9, "model": "m", "simulated_training": False}
+
+    line = click.unstyle(describe(MotionEnd(**place, **times, **found, reason="still")))
+
+    assert " ".join(line.split()) == "1.00 s motion.end motion 90%, lasted 2.5 s, still hall"
+
+
+def test_a_status_tells_motion_from_a_freeze():
+    link = {"origin": "live", "state": "ok", "rate_hz": 100, "packets": 9, "dropped": 0, "lag_s": 0}
+    source = SourceStatus(**link, activity=None, episode=None, episodes={"motion": "a-motion-0"})
+    status = Status(run="a", seq=0, time=datetime.now(UTC), sources={"hall": source}, models={})
+
+    assert click.unstyle(describe(status)).endswith("hall: ok, 100 Hz, motion")
