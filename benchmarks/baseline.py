@@ -64,15 +64,15 @@ def decide(
     grid_s = np.arange(times_s[0], times_s[-1], 1 / GRID_HZ)
     even = interp1d(times_s, amplitudes, axis=0, bounds_error=False, assume_sorted=True)(grid_s)
     spectra = stft(even - even.mean(axis=0), GRID_HZ, nperseg=min(32, len(even)), axis=0)[2]
-    picture = np.log10(np.abs(spectra).mean(axis=1) + 1e-6).astype(np.float32)
+    features = np.log10(np.abs(spectra).mean(axis=1) + 1e-6).astype(np.float32)
     for session in sessions:
         inputs = {
-            spec.name: np.resize(picture, [n if isinstance(n, int) else 1 for n in spec.shape])
+            spec.name: np.resize(features, [n if isinstance(n, int) else 1 for n in spec.shape])
             for spec in session.get_inputs()
         }
         session.run(None, inputs)
 
 
 if __name__ == "__main__":
-    loaded = load_sessions()
-    print(sum(replay(Path(name), loaded) for name in sys.argv[1:]))
+    bundled = load_sessions()
+    print(sum(replay(Path(name), bundled) for name in sys.argv[1:]))

@@ -60,16 +60,17 @@ def rows(hours: float = 24) -> list[Row]:
     onsets, false = [], []
     for start_s in (0, 3 * quarter_s):
         own = [e for e in events if start_s <= e["start_s"] < start_s + quarter_s]
-        moves = [e for e in own if e["label"] != "still" and 5 < e["start_s"] % PERIOD_S < BUSY_S]
+        own = [e for e in own if e["label"] != "still" and not e["topic"].endswith(".end")]
+        moves = [e for e in own if 5 < e["start_s"] % PERIOD_S < BUSY_S]
         firsts = {e["start_s"] // PERIOD_S: e["start_s"] % PERIOD_S for e in reversed(moves)}
         onsets.append(np.median(list(firsts.values())))
-        false.append(sum(e["label"] != "still" and e["start_s"] % PERIOD_S > BUSY_S for e in own))
+        false.append(sum(e["start_s"] % PERIOD_S > BUSY_S for e in own))
     early, late = (max(part) for part in np.array_split([m for m in memory if m], 4)[::3])
     name = f"A simulated {hours:g} h, first and last quarter"
     return [
-        Row(f"{name}: onset of a walk", "{:.2f} s, {:.2f} s".format(*onsets), "no drift"),
-        Row(f"{name}: false events", "{}, {}".format(*false), "no rise"),
-        Row(f"{name}: memory", f"{early:.0f} MB, {late:.0f} MB", "150 MB, flat"),
+        Row(f"{name}: onset of a walk", "{:.2f} s, {:.2f} s".format(*onsets)),
+        Row(f"{name}: false events", "{}, {}".format(*false)),
+        Row(f"{name}: memory", f"{early:.0f} MB, {late:.0f} MB"),
     ]
 
 

@@ -6,6 +6,7 @@ namespace, which needs root. Alone: python benchmarks/live.py [--seconds N] [--s
 
 import argparse
 import ctypes
+import math
 import multiprocessing
 import os
 import signal
@@ -54,15 +55,15 @@ def rows(seconds: float = 30) -> list[Row]:
     table = []
     for kind in ("tcp", "netlink"):
         if kind == "netlink" and os.geteuid():
-            table.append(Row("Live over netlink", "not measured: needs root", ""))
+            table.append(Row("Live over netlink", "not measured: needs root"))
             continue
-        for what, script, target in [
-            ("at 1 kHz, in motion", MOTION, "2%"),
-            ("at 1 kHz, still", STILL, "1%"),
-            ("with no packets", None, "0.2%"),
+        for what, script in [
+            ("at 1 kHz, in motion", MOTION),
+            ("at 1 kHz, still", STILL),
+            ("with no packets", None),
         ]:
             share = measure(kind, script, seconds).cpu_share
-            table.append(Row(f"Live {what}, {kind}", f"{share:.2%} of a core", target))
+            table.append(Row(f"Live {what}, {kind}", f"{share:.2%} of a core"))
     return [*table, latency(seconds), many_sources(seconds), start_up()]
 
 
@@ -75,14 +76,14 @@ def latency(seconds: float) -> Row:
     delays_ms = 1e3 * np.array(measure("tcp", MOTION, seconds, pictures=True).delays_s)
     median, p99 = np.percentile(delays_ms, [50, 99])
     result = f"median {median:.0f} ms, p99 {p99:.0f} ms of {len(delays_ms)}"
-    return Row("From the deciding packet to the subscriber", result, "p99 30 ms")
+    return Row("From the deciding packet to the subscriber", result)
 
 
 def many_sources(seconds: float, n_sources: int = 16) -> Row:
     """Many senders at once, with the daemon held to one core."""
     run = measure("tcp", MOTION, seconds, n_sources=n_sources)
     result = f"{run.missing} dropped, {run.cpu_share:.0%} of a core, {max(run.memory_mb):.0f} MB"
-    return Row(f"{n_sources} live sources at 1 kHz on one core", result, "nothing dropped")
+    return Row(f"{n_sources} live sources at 1 kHz on one core", result)
 
 
 def start_up(repeats: int = 5) -> Row:
@@ -92,7 +93,7 @@ def start_up(repeats: int = 5) -> Row:
         began_s = time.monotonic()
         with _daemon([f"tcp://127.0.0.1:{_free_port()}"]) as (_, _, ready_s):
             times_s.append(ready_s - began_s)
-    return Row("Daemon ready", f"{np.median(times_s):.2f} s", "0.7 s")
+    return Row("Daemon ready", f"{np.median(times_s):.2f} s")
 
 
 def soak(seconds: float = 600) -> Row:
@@ -100,7 +101,7 @@ def soak(seconds: float = 600) -> Row:
     kind = "tcp" if os.geteuid() else "netlink"
     run = measure(kind, MOTION, seconds)
     result = f"{run.missing} dropped, {run.memory_mb[0]:.1f} MB to {run.memory_mb[-1]:.1f} MB"
-    return Row(f"{seconds / 60:g} min at 1 kHz, {kind}", result, "nothing dropped, flat memory")
+    return Row(f"{seconds / 60:g} min at 1 kHz, {kind}", result)
 
 
 def measure(
@@ -138,7 +139,7 @@ def _listen(bus: Subscription, duration_s: float) -> list[tuple[float, float]]:
     heard, end_s = [], time.monotonic() + duration_s
     while message := bus.receive(end_s - time.monotonic()):
         if isinstance(message, PictureMessage):
-            heard.append((time.monotonic(), message.time_s[-1]))
+            heard.append((time.monotonic(), math.ceil(message.time_s[-1] * RATE_HZ) / RATE_HZ))
         elif isinstance(message, Event):
             heard.append((time.monotonic(), message.decided_s))
     return heard

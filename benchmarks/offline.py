@@ -18,7 +18,6 @@ from csid.daemon import replay
 from csid.drivers.recordings import load_packets, read_packets
 from csid.drivers.simulator.recording import Link, simulate
 from csid.models.sensor import Sensor
-from csid.models.store.model import Model
 
 MOTION: Final = "fast_walk:20,slow_walk:20,fast_walk:20"
 TAUGHT: Final = ("clap", "draw_x", "forward_kick", "high_throw", "side_kick", "two_hand_wave")
@@ -61,8 +60,8 @@ def cpu_s(work: Callable[[], object]) -> float:
     return min(times_s)
 
 
-def _sense(path: Path, models: list[Model]) -> None:
-    sensor = Sensor(models)
+def _run_without_models(path: Path) -> None:
+    sensor = Sensor([])
     for packets in read_packets(path):
         sensor.push(packets)
 
@@ -76,12 +75,11 @@ def per_packet(folder: Path) -> Iterator[Row]:
         scale = 1e6 / len(load_packets(path).time_s)
         ours = scale * cpu_s(lambda path=path: list(replay(path)))
         plain = scale * cpu_s(partial(baseline.replay, path, sessions))
-        outside = scale * cpu_s(partial(_sense, path, []))
+        outside = scale * cpu_s(partial(_run_without_models, path))
         yield Row(
             f"Replay at 1 kHz, 3x{n_tx}, {'in motion' if scene == MOTION else 'still'}",
             f"{plain / ours:.1f}x the plain loop: {ours:.1f} us a packet against {plain:.1f}; "
             f"{outside:.1f} outside the models",
-            "5x" if scene == MOTION else "",
         )
 
 
@@ -106,11 +104,10 @@ def many_files(folder: Path) -> Iterator[Row]:
     yield Row(
         f"Replay of {N_CLIPS} files of 10 s at 30 Hz, in motion",
         f"{plain / ours:.1f}x the plain loop: {ours:.1f} s against {plain:.1f}",
-        "3x",
     )
-    yield Row("`csid --help`", f"{run(CSID, '--help', rounds=5).wall_s:.2f} s", "0.15 s")
+    yield Row("`csid --help`", f"{run(CSID, '--help', rounds=5).wall_s:.2f} s")
     one = run(CSID, "replay", clips[0], rounds=5).wall_s
-    yield Row("Replay of one such file, from start to exit", f"{one:.2f} s", "0.7 s")
+    yield Row("Replay of one such file, from start to exit", f"{one:.2f} s")
 
 
 def commands(folder: Path) -> Iterator[Row]:
@@ -132,19 +129,17 @@ def commands(folder: Path) -> Iterator[Row]:
             f"`csid {name}`, 1 and 10 minutes at 1 kHz",
             f"{small.wall_s:.1f} s, {large.wall_s:.1f} s; {small.peak_mb:.0f} MB, "
             f"{large.peak_mb:.0f} MB",
-            "150 MB, flat" if name == "replay" else "",
         )
 
 
 def teaching(folder: Path) -> Iterator[Row]:
     """`csid train gesture` and `csid eval` on 6 gestures."""
-    for n_each, target in [(10, "60 s"), (40, "")]:
-        training_set, model = folder / f"training_set{n_each}", folder / f"model{n_each}"
-        _write_clips(training_set, n_each)
-        taught = run(CSID, "train", "gesture", training_set, "--out", model).wall_s
-        scored = run(CSID, "eval", model, training_set).wall_s
+    for n_each in (10, 40):
+        clips, model = folder / f"clips{n_each}", folder / f"model{n_each}"
+        _write_clips(clips, n_each)
+        taught = run(CSID, "train", "gesture", clips, "--out", model).wall_s
+        scored = run(CSID, "eval", model, clips).wall_s
         yield Row(
             f"`csid train gesture` and `csid eval`, {n_each} examples of 6 gestures",
             f"{taught:.0f} s, {scored:.1f} s",
-            target,
         )

@@ -1,4 +1,4 @@
-"""Prints the table in docs/performance.md. Run it on an idle machine, as root for netlink."""
+"""Prints the tables in docs/performance.md. Run it on an idle machine, as root for netlink."""
 
 import argparse
 import os

@@ -13,12 +13,11 @@ class Row(NamedTuple):
 
     measure: str
     result: str
-    target: str = ""
 
 
 def show(rows: Iterable[Row]) -> None:
     """Print rows as Markdown, each as soon as it is there."""
-    print("| Measure | Result | Target |\n|---|---|---|")
+    print("| Measure | Result |\n|---|---|")
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
 

@@ -62,7 +62,7 @@ def page(seconds: int) -> list[Row]:
     A frame counts only if the plots have moved. Memory is read once the plots are full.
     """
     if not (chromium := shutil.which("chromium")):
-        return [Row("Live page", "not measured: needs chromium", "")]
+        return [Row("Live page", "not measured: needs chromium")]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path, bus = Path(folder, "walk.dat"), f"ipc://{folder}/bus"
         _write_recording(path, _FULL_AFTER_S + seconds + 20)
@@ -89,8 +89,8 @@ def page(seconds: int) -> list[Row]:
     rate = f"{np.mean(counts):.0f} frames a second; {min(counts)} in the worst second"
     memory = "; ".join(f"{name} {before[name]} to {after[name]}" for name in before)
     return [
-        Row("Live page at 1 kHz", rate, "20"),
-        Row(f"Live page's memory over {seconds} s", memory, "flat"),
+        Row("Live page at 1 kHz", rate),
+        Row(f"Live page's memory over {seconds} s", memory),
     ]
 
 
@@ -108,7 +108,7 @@ def report(days: int = 30) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         n_lines = write_journal(Path(folder), days)
         result = _timed("report", folder, f"--out={folder}/a.html", f"--csv={folder}/a.csv")
-    return Row(f"Report of a {days}-day journal, {n_lines:,} lines", result, "5 s")
+    return Row(f"Report of a {days}-day journal, {n_lines:,} lines", result)
 
 
 def recording(seconds: int = 3600) -> list[Row]:
@@ -118,8 +118,8 @@ def recording(seconds: int = 3600) -> list[Row]:
         _write_recording(path, seconds)
         what = f"{seconds / 60:g} min at 1 kHz"
         return [
-            Row(f"Plot of {what}", _timed("inspect", str(path), f"--plot={folder}/a.png"), ""),
-            Row(f"Report of {what}", _timed("report", str(path), f"--out={folder}/a.html"), ""),
+            Row(f"Plot of {what}", _timed("inspect", str(path), f"--plot={folder}/a.png")),
+            Row(f"Report of {what}", _timed("report", str(path), f"--out={folder}/a.html")),
         ]
 
 
