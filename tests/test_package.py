@@ -67,6 +67,6 @@ def test_the_wheel_holds_every_file_and_replays_without_an_extra(tmp_path):
     labels, origin, modules = json.loads(output)
     assert origin.startswith(str(site))
     assert {"fast_walk", "slow_walk"} & set(labels)
-    assert not EXTRAS & set(modules)
+    assert not {*EXTRAS, "scipy"} & set(modules)
     files = [path for layer in LAYERS for path in (source / layer).rglob("*") if path.is_file()]
     assert not [path for path in files if not (site / "csid" / path.relative_to(source)).exists()]

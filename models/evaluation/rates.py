@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from scipy.special import gammaincinv
-
 
 class FalseRate(NamedTuple):
     """False events in some hours of signal during which the model was on."""
@@ -19,6 +17,8 @@ class FalseRate(NamedTuple):
     @property
     def upper_bound(self) -> float | None:
         """The one-sided 95% upper bound of the rate an hour, taking events as Poisson."""
+        from scipy.special import gammaincinv  # here, to spare the daemon its 20 MB
+
         return float(gammaincinv(self.events + 1, 0.95)) / self.hours if self.hours else None
 
     def __str__(self) -> str:
