@@ -120,13 +120,22 @@ CHORES: Final[dict[str, _Keys]] = {
     ],
 }
 MOVES: Final = GESTURES | CHORES
+_IN_THE_AIR: Final[_Pose] = dict.fromkeys(range(N_JOINTS), (0, 0, 0.12))
+EXERCISES: Final[dict[str, _Keys]] = {
+    "jump": [(0.3, _crouch(0.05, 0.13, 0.08)), (0.3, _IN_THE_AIR), (0.25, _crouch(0.04, 0.1, 0.06))]
+    * 10
+    + [(0.4, {})],
+    "squat": [(1.1, _crouch(0.25, 0.45, 0.3)), (1.1, _crouch(0, 0.02, 0.02))] * 4 + [(0.3, {})],
+    "swing_arms": [(0.5, _hands(0.45, 0, 0.55)), (0.5, _hands(-0.15, -0.1, 0.08))] * 8
+    + [(0.4, {})],
+}
 SEATED: Final = _crouch(0.38, 0.42, 0.0)
 _RISING: Final = _crouch(0.27, 0.3, 0.32)
 _POSTURE_CHANGES: Final[dict[str, _Keys]] = {
     "sit_down": [(0.9, _RISING), (0.4, _crouch(0.38, 0.42, 0.25)), (0.7, SEATED)],
     "stand_up": [(0.6, _crouch(0.38, 0.42, 0.27)), (0.35, _RISING), (0.85, {})],
 }
-_KEYS: Final = MOVES | _POSTURE_CHANGES
+_KEYS: Final = MOVES | EXERCISES | _POSTURE_CHANGES
 
 
 def usual_duration_s(name: str) -> float | None:

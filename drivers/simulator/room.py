@@ -19,6 +19,7 @@ LIGHT_M_S: Final = 299_792_458.0
 CARRIERS_HZ: Final = {"2.4": 2.437e9, "5": 5.32e9}  # channels 6 and 64
 _N_VIEWS: Final = 4
 _NEAREST_M: Final = 0.7  # closer to an antenna, a body is no longer a set of far points
+_LIMB_M2: Final = 0.1  # smaller parts are limbs
 _STEER_EVERY: Final = 10  # samples
 _STEER_RAD_S: Final = 2.6
 _SUBCARRIER_RAD_M: Final = 2 * np.pi * SUBCARRIERS_HT20 * SUBCARRIER_SPACING_HZ / LIGHT_M_S
@@ -58,7 +59,7 @@ class Room:
     sender: Views
     receiver: Views
     start: tuple[float, float, float]  # x, y and heading of the person
-    reflectivity: float  # of the body; above 1, since 16 paths stand for a room's many
+    reflectivity: float  # of the body; it may pass 1, since 16 paths stand for a room's many
     shadow_depth: float  # the share of a path that a body in its way takes out
 
     @classmethod
@@ -74,7 +75,7 @@ class Room:
         between = ends[0] + rng.uniform(0.25, 0.75) * (ends[1] - ends[0])
         x, y = np.clip(between[:2] + rng.normal(0, 0.6, 2), 0.8, size_m[:2] - 0.8).tolist()
         start = (x, y, rng.uniform(0, 2 * np.pi))
-        reflectivity, shadow_depth = rng.uniform(1.2, 3.0), rng.uniform(0.2, 0.7)
+        reflectivity, shadow_depth = 2 ** rng.uniform(-1.3, 1.3), rng.uniform(0.05, 0.6)
         return cls(size_m, CARRIERS_HZ[band], sender, receiver, start, reflectivity, shadow_depth)
 
     def route(self, motion: Motion) -> Floats:
@@ -163,4 +164,6 @@ def _views(
     detours_m = np.r_[0, rng.exponential(rng.uniform(2, 9), _N_VIEWS - 1)]
     shape = (len(CROSS_SECTIONS_M2), _N_VIEWS)
     glints = rng.uniform(0.6, 1.4, shape) * phasor(rng.uniform(0, 2 * np.pi, shape))
+    # A limb is a cylinder, which throws much of its echo one way.
+    glints[CROSS_SECTIONS_M2 < _LIMB_M2] *= 2 ** rng.uniform(0, 0.8)
     return Views(positions, gains.astype(np.complex128), detours_m, glints.astype(np.complex128))

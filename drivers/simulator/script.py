@@ -38,7 +38,14 @@ _USUAL_S: Final = {
     "fog": 5.0,
     "fidget": 4.0,
 }
-ACTIONS: Final = (*_USUAL_S, "sit_down", "stand_up", *moves.MOVES)
+ACTIONS: Final = (*_USUAL_S, "sit_down", "stand_up", *moves.MOVES, *moves.EXERCISES)
+# Freezes as patients' worn sensors give them (benchmarks/simulator_check.py), at these quantiles.
+_QUANTILES: Final = (0, 0.1, 0.5, 0.9, 1)
+_FREEZE_S: Final = (1, 2, 4, 12, 20)
+_SHAKE_M: Final = (0.0005, 0.0009, 0.002, 0.0038, 0.008)
+_SHUFFLE_M_S: Final = (0, 0, 0.035, 0.32, 0.4)
+_SLOWING: Final = (0, 0.1, 1, 6, 10)  # the power by which the speed falls during the lead-in
+_LEAD_IN_S: Final = 2
 _STANDING_ONLY: Final = ("slow_walk", "fast_walk", "turn", "stop", "fog", "sit_down")
 
 
@@ -72,6 +79,10 @@ def _usual_duration_s(action: str) -> float:
     return moves.usual_duration_s(action) or _USUAL_S[action]
 
 
+def _like_patients(values: Sequence[float], rng: np.random.Generator) -> float:
+    return float(np.interp(rng.random(), _QUANTILES, values))
+
+
 def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
     """Someone's comings and goings for `duration_s`: every action, in a likely order."""
     steps: list[Step] = []
@@ -81,16 +92,16 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
 
     def on_the_spot(choices: Sequence[str]) -> None:
         add("still", 0.3, 2)
-        while rng.random() < 0.35:
-            if rng.random() < 0.35:
+        while rng.random() < 0.5:
+            if rng.random() < 0.25:
                 add("fidget", 0.4, 3)
             else:
                 add(str(rng.choice(choices)))
             add("still", 0.3, 1.5)
 
-    sits = rng.random() < 0.3
+    sits, standing = rng.random() < 0.3, [*moves.MOVES, *[*moves.EXERCISES] * 3]
     if rng.random() < 0.6:
-        on_the_spot(list(moves.MOVES))
+        on_the_spot(standing)
     while sum(step.duration_s for step in steps) < duration_s:
         if sits:
             add("sit_down", 0.7, 1.8)
@@ -103,12 +114,12 @@ def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
             if rng.random() < 0.6:
                 add("turn", 0.5, 1.3)
             if rng.random() < 0.3:
-                add("fog", 0.4, 2)
+                steps.append(Step("fog", _like_patients(_FREEZE_S, rng)))
             add(pace, 0.3, 1.2)
         add("stop")
         sits = rng.random() < 0.4
         if not sits or rng.random() < 0.6:
-            on_the_spot(list(moves.MOVES))
+            on_the_spot(standing)
     starts_s = np.cumsum([0, *(step.duration_s for step in steps)])
     return [
         Step(step.action, min(step.duration_s, duration_s - start_s))
@@ -126,7 +137,7 @@ def perform(steps: Sequence[Step], rng: np.random.Generator) -> Motion:
     edges[-1] += 1
     n_samples = edges[-1]
     joints = idle(rng, n_samples)
-    # What the legs are told to do; `stepping` and `trembling` are 0 or 1.
+    # What the legs are told to do; `stepping` is from 0 to 1, and `trembling` in metres.
     speed, turn_rate, stepping, trembling = np.zeros((4, n_samples))
     paces = {"slow_walk": rng.uniform(0.4, 1.1), "fast_walk": rng.uniform(1.4, 2.2)}
     postures = [step.action for step in steps if step.action in (*_STANDING_ONLY, "stand_up")]
@@ -146,7 +157,13 @@ def perform(steps: Sequence[Step], rng: np.random.Generator) -> Motion:
             speed[last_step], stepping[last_step] = 0.5 * speed[max(start - 1, 0)], 1
             joints[now] += 0.3 * moves.fidget(length, 1, rng)
         elif action == "fog":
-            trembling[now], speed[now] = 1, rng.uniform(0, 0.03)
+            trembling[now], speed[now] = (
+                _like_patients(it, rng) for it in (_SHAKE_M, _SHUFFLE_M_S)
+            )
+            stepping[now] = min(speed[start] / 0.4, 1)
+            lead_in = slice(max(start - _LEAD_IN_S * MOTION_RATE_HZ, 0), start)
+            slowing = np.linspace(1, 0, start - lead_in.start) ** _like_patients(_SLOWING, rng)
+            speed[lead_in] = np.minimum(speed[lead_in], speed[start] + speed[lead_in] * slowing)
         elif action == "fidget":
             joints[now] += moves.fidget(length, math.ceil(duration_s / rng.uniform(0.5, 1.5)), rng)
         elif action != "still":
@@ -188,13 +205,13 @@ def _tremble(trembling: Floats, rng: np.random.Generator) -> Floats:
     """The joints of someone frozen: the knees shake in turn at 3 to 8 Hz, the feet stay."""
     n_samples = len(trembling)
     rate_hz = np.clip(rng.uniform(3.5, 7) + 0.5 * wander(rng, n_samples, 0.7), 3, 8)
-    size_m = rng.uniform(0.005, 0.02) * np.exp(0.3 * wander(rng, n_samples, 0.6))
-    shake = trembling * size_m * np.sin(2 * np.pi * np.cumsum(rate_hz) / MOTION_RATE_HZ)
+    size_m = trembling * np.exp(0.3 * wander(rng, n_samples, 0.6))
+    shake = size_m * np.sin(2 * np.pi * np.cumsum(rate_hz) / MOTION_RATE_HZ)
     joints = np.zeros((n_samples, N_JOINTS, 3))
     joints[:, KNEES, FORWARD] = np.outer(shake, (1, -1))
     joints[:, ANKLES, UP] = np.outer(shake, (0.4, -0.4))
     joints[:, [PELVIS, NECK, *HANDS], LEFT] = np.outer(shake, (0.3, 0.2, 0.3, 0.3))
     for axis in (FORWARD, LEFT):
-        lurch = rng.uniform(0.002, 0.008) * trembling * wander(rng, n_samples, 0.35)
+        lurch = rng.uniform(1, 3) * trembling * wander(rng, n_samples, 0.35)
         joints[:, [PELVIS, NECK, *HANDS], axis] += lurch[:, None]
     return joints

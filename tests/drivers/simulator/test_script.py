@@ -20,12 +20,28 @@ def test_steps_become_spans():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_knees_swing_below_3_hz_in_a_walk_and_tremble_above_it_in_a_freeze(seed):
-    def peak_hz(text):
+    def peak_hz(text, above_hz=0):
         knee = performed(text, seed).joints[:, LEFT_KNEE, FORWARD]
         spectrum = np.abs(np.fft.rfft(knee - knee.mean()))
-        return np.fft.rfftfreq(len(knee), 1 / MOTION_RATE_HZ)[spectrum.argmax()]
+        hz = np.fft.rfftfreq(len(knee), 1 / MOTION_RATE_HZ)
+        return hz[(spectrum * (hz > above_hz)).argmax()]
 
-    assert 0.5 < peak_hz("slow_walk:10") < peak_hz("fast_walk:10") < 3 <= peak_hz("fog:10") <= 8
+    assert 0.5 < peak_hz("slow_walk:10") < peak_hz("fast_walk:10") < 3
+    assert 3 <= peak_hz("fog:10", above_hz=2.7) <= 8  # below that, some freezes shuffle
+
+
+def test_freezes_differ_as_patients_do_from_standing_to_shuffling_and_in_their_lead_in():
+    speeds = np.array([performed("slow_walk:5,fog:4", seed).speed for seed in range(60)])
+
+    walking, leading_in, frozen = (speeds[:, round(s * MOTION_RATE_HZ)] for s in (2, 4.3, 7))
+
+    assert np.percentile(frozen, 20) < 0.03 < 0.15 < np.percentile(frozen, 90) < 0.45
+    assert (
+        np.percentile(leading_in / walking, 20)
+        < 0.4
+        < 0.7
+        < np.percentile(leading_in / walking, 90)
+    )
 
 
 def test_someone_who_first_stands_up_begins_seated():
