@@ -1,189 +1,225 @@
 """Trains the bundled gesture model, and reproduces every CSI figure in docs/gestures.md.
 
-DATA holds the public sets wiar, cai, hu, hu-quiet, forbes and rooms, each with its labels.csv.
+DATA holds the public sets that the page names, each with its labels.csv.
 """
 
 import argparse
 import tempfile
-from collections.abc import Iterable, Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import track
 
+from csid.drivers.packets import Packets
+from csid.drivers.recordings import load_packets
 from csid.drivers.simulator.moves import MOVES
-from csid.drivers.simulator.recording import Link, simulate
+from csid.drivers.simulator.recording import simulate
 from csid.drivers.span import Span
 from csid.models.datasets.labels import LabelledRecording, read_recordings
-from csid.models.evaluation.observation import observe_recording
-from csid.models.gesture.scoring import ScoredSpan, assign_events, evaluate
+from csid.models.evaluation.observation import observe
+from csid.models.evaluation.rates import FalseRate
+from csid.models.evaluation.shares import Share
+from csid.models.gesture.scoring import ScoredSpan, assign_events, count_shares, evaluate
 from csid.models.store.model import Model
-from csid.models.training.gesture.calibration import Fold, clip_logits
+from csid.models.training.augment import thinned, with_antennas
+from csid.models.training.gesture.clips import random_link
+from csid.models.training.gesture.corrections import correct
 from csid.models.training.gesture.fit import FROM_SCRATCH, TEACHING
-from csid.models.training.gesture.network import WLstmA
-from csid.models.training.gesture.train import RARE_LOGIT, Trained, train
-from csid.models.training.gesture.training_set import TrainingSet, prepare
+from csid.models.training.gesture.package import Packaged
+from csid.models.training.gesture.train import Trained, train
+from csid.models.training.gesture.training_set import prepare
 
 VOCABULARY: Final = ("draw_tick", "draw_x", "horizontal_wave", "two_hand_wave")
 EVERYDAY: Final = ("walk", "sit_down", "squat", "bend", "drink", "phone_call")
-OTHER_GESTURES: Final = (
-    "clap",
-    "forward_kick",
-    "high_throw",
-    "high_wave",
-    "side_kick",
-    "toss_paper",
-)
-BACKGROUNDS: Final = ("hu", "hu-quiet", "forbes")
-N_SIMULATED: Final = 25  # of each move
+PEOPLE: Final = ("v7", "v8", "v9")
+SETUPS: Final = ("hall1", "height60", "height90")
+BACKGROUNDS: Final = ("hu", "hu-quiet", "forbes", "walkers", "fast", "bedroom")
+N_SIMULATED: Final = 100  # of each move
+N_CORRECTIONS: Final = 5
 CREDIT: Final = (
     "wiar: Guo et al., doi 10.1155/2018/6163475; no terms stated",
     "hu, hu-quiet, as negatives: Hu et al., doi 10.1109/MSN63567.2024.00018; no terms stated",
     "forbes, as negatives: github.com/Gi-z/CSI-Data; MIT",
+    (
+        "walkers, as negatives: github.com/mobinets/wifiwalker and "
+        "github.com/YunaWang/WiFi-based_Human_Identification; no terms stated"
+    ),
+    "fast, as negatives: github.com/changjenyin/wifi_vision; no terms stated",
+    "bedroom, as negatives: github.com/han1092807973-code/CSI_HAR_Eplipesy; no terms stated",
 )
+LINKS: Final[dict[str, Callable[[Packets], Packets]]] = {
+    "thinned to 20 Hz": lambda packets: thinned(packets, 20),
+    "two antennas": lambda packets: with_antennas(packets.of_usual_layout(), [0, 1], [0]),
+}
 
 
-def simulated_moves(folder: Path, labels: set[str]) -> list[LabelledRecording]:
-    """The simulator's version of each move, so that the model knows them in the demo too."""
-    recordings = []
-    for number, label in enumerate(sorted(labels & set(MOVES)) * N_SIMULATED):
+def simulated_moves(folder: Path, labels: Iterable[str], seed: int) -> list[LabelledRecording]:
+    """The simulator's version of these moves, each in a room of its own."""
+    recordings, rng = [], np.random.default_rng(seed)
+    for number, label in enumerate(sorted(set(labels) & set(MOVES)) * N_SIMULATED, seed):
         path = folder / f"{number}.dat"
-        link = Link((20, 30, 50, 100)[number % 4])
-        path.write_bytes(simulate(f"still:3,{label},still:2", link, seed=10_000 + number)[0])
+        path.write_bytes(simulate(f"still:2,{label},still:2", random_link(rng), number)[0])
         recordings.append(LabelledRecording(path, [Span(label)], simulated=True))
     return recordings
 
 
-def train_bundled(data: Path, scratch: Path) -> tuple[TrainingSet, Trained]:
-    """The bundled model, with a fold for each of wiar's named people."""
+def train_bundled(data: Path, scratch: Path) -> Trained:
+    """The bundled model. Each of three folds leaves out one of wiar's people and one set-up."""
     wiar = read_recordings([data / "wiar"])
-    recordings = wiar + simulated_moves(scratch, {recording.label for recording in wiar})
+    recordings = wiar + simulated_moves(scratch, (it.label for it in wiar), seed=10_000)
     backgrounds = read_recordings(data / name for name in BACKGROUNDS)
     rng = np.random.default_rng(0)
     training_set = prepare(
-        recordings, backgrounds, VOCABULARY, FROM_SCRATCH.n_varied, rng, lambda: None
+        recordings, backgrounds, VOCABULARY, FROM_SCRATCH.variety, rng, lambda: None
     )
-    training_set.rare = OTHER_GESTURES
     recipe = replace(FROM_SCRATCH, steps=FROM_SCRATCH.steps_for(len(training_set.classes)))
-    return training_set, train(training_set, recipe, None, name="csid-gestures", credit=CREDIT)
+    return train(training_set, recipe, None, name="csid-gestures", credit=CREDIT)
 
 
-def figures(trials: Iterable[ScoredSpan], labels: Sequence[str] = VOCABULARY) -> dict[str, float]:
-    """The shares and the delay of some trials."""
-    return evaluate(trials, labels).figures
+def stream(
+    packaged: Packaged,
+    recordings: Iterable[LabelledRecording],
+    link: Callable[[Packets], Packets] = lambda packets: packets,
+) -> list[ScoredSpan]:
+    """Replay recordings through the exported model, as the daemon would."""
+    model = Model(packaged.card, packaged.graph)
+    seen = (observe([model], [link(load_packets(it.path))], "", it.spans)[0] for it in recordings)
+    return [span for observation in seen for span in assign_events(observation)]
 
 
-def among(trials: Iterable[ScoredSpan], labels: Sequence[str]) -> list[ScoredSpan]:
-    """The trials with one of these labels."""
-    return [trial for trial in trials if trial.label in labels]
+def unseen_by(trained: Trained, recording: LabelledRecording) -> Packaged:
+    """The model of the fold that left out a recording's person or set-up."""
+    name = f"set-up {recording.setup}" if recording.person == "unknown" else recording.person
+    folds = zip(trained.folds, trained.fold_models, strict=True)
+    return next(model for fold, model in folds if name in fold.name.split(", "))
 
 
-def clip_accuracy(fold: Fold, training_set: TrainingSet) -> float:
-    """On wiar's 16 classes with equal odds, told where each action is."""
-    clips = [clip for clip in fold.held_out if clip.views[0].action]
-    logits = clip_logits(fold.network, clips)
-    logits[:, [training_set.classes.index(label) for label in training_set.rare]] -= RARE_LOGIT
-    found = logits[:, 1:].argmax(dim=1) + 1
-    return float(
-        np.mean(found.numpy() == [training_set.classes.index(clip.label) for clip in clips])
-    )
+def of(recordings: Iterable[LabelledRecording], name: str) -> list[LabelledRecording]:
+    """The recordings of one person or set-up, in the order of their trials."""
+    own = [it for it in recordings if name in (it.person, it.setup)]
+    return sorted(own, key=lambda recording: int(recording.trial))
 
 
-def new_person(data: Path, training_set: TrainingSet, trained: Trained) -> dict[str, float]:
-    """Print the figures of the bundled vocabulary, and return those of all people together."""
-    models = trained.fold_models
-    sets = {name: read_recordings([data / name]) for name in ("wiar", "hu", "hu-quiet", "cai")}
+def show(title: str, rows: dict[str, list[ScoredSpan]], labels: Sequence[str]) -> None:
+    """Print a table with a row for each group of spans."""
+    print(f"\n| {title} | Recall | Precision | Other clips firing | Delay |\n{'|---' * 5}|")
+    for name, spans in rows.items():
+        shares = count_shares(spans, labels)
+        cells = [str(shares.get(key, "")) for key in ("recall", "precision", "other_clips_firing")]
+        delay_s = evaluate(spans, labels).figures.get("median_delay_s", np.nan)
+        print(f"| {name} | {' | '.join(cells)} | {delay_s:.2f} s |", flush=True)
 
-    def held_out(name: str, index: int) -> list[ScoredSpan]:
-        people = trained.folds[index].name.split(", ")
-        own = [recording for recording in sets[name] if recording.person in people]
-        return [
-            trial
-            for recording in own
-            for trial in assign_events(observe_recording(models[index], recording))
+
+def show_false_events(name: str, spans: Sequence[ScoredSpan]) -> None:
+    """Print the rates of events in recordings that hold no gesture."""
+    rates = evaluate([span._replace(label="other") for span in spans], []).false_rates
+    rates["all"] = FalseRate(*map(sum, zip(*rates.values(), strict=True)))
+    print(f"False gestures, {name}: " + "; ".join(f"{k} {v}" for k, v in rates.items()), flush=True)
+
+
+def left_out(data: Path, trained: Trained) -> dict[str, float]:
+    """Print how the bundled vocabulary does for new people and set-ups, and return the scores."""
+    wiar, rows, scores = read_recordings([data / "wiar"]), {}, {}
+    for kind, names in {"person": PEOPLE, "setup": SETUPS}.items():
+        for name in names:
+            own = of(wiar, name)
+            rows[name] = stream(unseen_by(trained, own[0]), own)
+        spans = rows[f"each {kind}"] = [span for name in names for span in rows[name]]
+        figures = evaluate(spans, VOCABULARY).figures
+        scores |= {f"{kind}_left_out_{key}": round(value, 3) for key, value in figures.items()}
+    people = rows["each person"]
+    rows["each person, everyday actions only"] = [
+        span for span in people if span.label in VOCABULARY + EVERYDAY
+    ]
+    for name, link in LINKS.items():
+        groups = [of(wiar, person) for person in PEOPLE]
+        rows[f"each person, {name}"] = [
+            span for own in groups for span in stream(unseen_by(trained, own[0]), own, link)
         ]
-
-    by_person = {f.name.split(",")[0]: held_out("wiar", n) for n, f in enumerate(trained.folds)}
-    by_person["all"] = [trial for trials in by_person.values() for trial in trials]
-    accuracies = [clip_accuracy(fold, training_set) for fold in trained.folds]
-    table = {}
-    for (person, trials), accuracy in zip(
-        by_person.items(), [*accuracies, float(np.mean(accuracies))], strict=True
-    ):
-        own = figures(among(trials, VOCABULARY + EVERYDAY))
-        table[person] = {
-            "exactly_right": own["exactly_right"],
-            "recall": own["recall"],
-            "precision_beside_everyday_actions": own["precision"],
-            "precision_beside_all_12_other_classes": figures(trials)["precision"],
-            "everyday_clips_firing": own["other_clips_firing"],
-            "other_gestures_firing": figures(among(trials, OTHER_GESTURES))["other_clips_firing"],
-            "median_delay_s": own["median_delay_s"],
-            "clip_accuracy_16_classes": accuracy,
-        }
-    show("Person left out", table)
-
-    final = Model(trained.card, trained.graph)
-    rooms = read_recordings([data / "rooms"])
-    streams = {
-        name: [t for n in range(len(models)) for t in held_out(name, n)]
-        for name in ("hu-quiet", "hu")
-    }
-    for name, recordings in {"rooms": rooms, "cai": sets["cai"]}.items():
-        streams[name] = [
-            trial
-            for recording in recordings
-            for trial in assign_events(observe_recording(final, recording))
-        ]
-    for name, trials in streams.items():
-        for kind, rate in evaluate(trials, VOCABULARY).false_rates.items():
-            print(f"False gestures, {name}, {kind}: {rate}")
-    return table["all"]
+    with tempfile.TemporaryDirectory() as scratch:
+        simulated = simulated_moves(Path(scratch), (it.label for it in wiar), seed=20_000)
+        rows["simulated, new rooms"] = stream(trained.packaged, simulated)
+    show("Left out", rows, VOCABULARY)
+    confusion = evaluate(people + rows["each setup"], VOCABULARY).confusion
+    wrong = Counter({k: n for k, n in confusion.items() if k[1] in VOCABULARY and k[0] != k[1]})
+    print("Commonest mistakes:", wrong.most_common(6))
+    return scores
 
 
-def taught(data: Path, name: str, starts: dict[str, WLstmA]) -> None:
+def false_events(data: Path, trained: Trained) -> None:
+    """On every real set without one of the gestures, by a model that did not learn from it."""
+    everything = []
+    for name in (*BACKGROUNDS, "rooms", "cai"):
+        spans = []
+        for recording in read_recordings([data / name]):
+            model = unseen_by(trained, recording) if name in BACKGROUNDS else trained.packaged
+            spans += stream(model, [recording])
+        show_false_events(name, spans)
+        everything += spans
+    show_false_events("all sets", everything)
+
+
+def corrections(data: Path, trained: Trained) -> None:
+    """Correct each look-alike that fires often with its first five false events, one at a time."""
+    wiar, totals = read_recordings([data / "wiar"]), Counter[str]()
+    for own in (of(wiar, person) for person in PEOPLE):
+        before = unseen_by(trained, own[0])
+        fired = [it for it, span in zip(own, stream(before, own), strict=True) if span.events]
+        gestures = [it for it in own if it.label in VOCABULARY]
+        for label in sorted({it.label for it in fired} - set(VOCABULARY)):
+            wrong = [it for it in fired if it.label == label]
+            if len(wrong) <= N_CORRECTIONS:
+                continue
+            given = [replace(it, spans=[Span("other")]) for it in wrong[:N_CORRECTIONS]]
+            after = correct(before.classifier, before.card, given, name="corrected").packaged
+            last = int(given[-1].trial)
+            later = [it for it in own if it.label == label and int(it.trial) > last]
+            for when, model in {"before": before, "after": after}.items():
+                totals[f"false {when}"] += sum(len(span.events) for span in stream(model, later))
+                totals[when] += count_shares(stream(model, gestures), VOCABULARY)["recall"].part
+            totals.update(cases=1, gestures=len(gestures))
+    print(f"\nCorrections of {totals['cases']} look-alikes")
+    for when in ("before", "after") if totals else ():
+        recall = Share(totals[when], totals["gestures"])
+        print(f"{when}: {totals[f'false {when}']} later false events, recall {recall}", flush=True)
+
+
+def taught(data: Path, name: str, starts: dict[str, Packaged]) -> None:
     """Teach with each person's trials 1-10, as `csid train gesture` does; stream the later ones."""
-    recordings, table, everything = read_recordings([data / name]), {}, []
-    walks = [r for r in read_recordings([data / "hu"]) if r.label in ("walk", "run")]
-    quiet = read_recordings([data / "rooms"])
-    others: list[ScoredSpan] = []
-    for person, start in track(starts.items(), name, console=Console(stderr=True), transient=True):
-        own = [recording for recording in recordings if recording.person == person]
+    recordings, rows, others, times_s = read_recordings([data / name]), {}, [], []
+    negatives = read_recordings(data / it for it in ("rooms", "hu-quiet", "forbes", "bedroom"))
+    for person, start in starts.items():
+        own, began_s = of(recordings, person), time.process_time()
         early = [recording for recording in own if int(recording.trial) <= 10]
-        training_set = prepare(
-            early, [], [], TEACHING.n_varied, np.random.default_rng(0), lambda: None
-        )
+        rng = np.random.default_rng(0)
+        training_set = prepare(early, [], [], TEACHING.variety, rng, lambda: None)
         recipe = replace(TEACHING, steps=TEACHING.steps_for(len(training_set.classes)))
-        model = train(training_set, recipe, start, name=person)
-        loaded_model = Model(model.card, model.graph)
-        trials = [
-            t
-            for r in own
-            if r not in early
-            for t in assign_events(observe_recording(loaded_model, r))
-        ]
-        table[person], everything = figures(trials, training_set.labels), everything + trials
-        others += [
-            t._replace(label="other")
-            for r in walks + quiet
-            for t in assign_events(observe_recording(loaded_model, r))
-        ]
-    show(f"Taught, {name}", table | {"all": figures(everything, training_set.labels)})
-    for kind, rate in evaluate(others, training_set.labels).false_rates.items():
-        print(f"False gestures of these models on rooms and hu's walks and runs, {kind}: {rate}")
+        model = train(training_set, recipe, start.classifier.network, name=person).packaged
+        times_s.append(time.process_time() - began_s)
+        rows[person] = stream(model, own[len(early) :])
+        others += stream(model, negatives)
+    everyone = [span for spans in rows.values() for span in spans]
+    show(f"Taught, {name}", rows | {"all": everyone}, training_set.labels)
+    print(f"Teaching took at most {max(times_s):.0f} s of one core")
+    show_false_events("these models on rooms, hu-quiet, forbes and bedroom", others)
 
 
-def show(title: str, table: dict[str, dict[str, float]]) -> None:
-    """Print figures with a column for each person."""
-    print(f"\n| {title} | {' | '.join(table)} |\n|---|{'---|' * len(table)}")
-    for key in table["all"]:
-        form = "{:.2f} s" if key.endswith("_s") else "{:.1%}"
-        cells = [form.format(column[key]) for column in table.values()]
-        print(f"| {key.removesuffix('_s').replace('_', ' ')} | {' | '.join(cells)} |", flush=True)
+def report(data: Path, trained: Trained, out: Path | None) -> None:
+    """Print every figure, and write the model as soon as its scores are known."""
+    scores = left_out(data, trained)
+    if out:
+        card = trained.packaged.card.model_copy(update={"scores": scores})
+        trained.packaged._replace(card=card).save(out)
+    false_events(data, trained)
+    corrections(data, trained)
+    wiar = read_recordings([data / "wiar"])
+    taught(data, "wiar", {person: unseen_by(trained, of(wiar, person)[0]) for person in PEOPLE})
+    taught(data, "cai", dict.fromkeys(("p1", "p3", "p5"), trained.packaged))
 
 
 if __name__ == "__main__":
@@ -193,10 +229,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as temporary:
-        whole, bundled = train_bundled(options.data, Path(temporary))
-    scores = new_person(options.data, whole, bundled)
-    if options.out:
-        named = {f"person_left_out_{key}": round(value, 3) for key, value in scores.items()}
-        replace(bundled, card=bundled.card.model_copy(update={"scores": named})).save(options.out)
-    taught(options.data, "wiar", {f.name.split(",")[0]: f.network for f in bundled.folds})
-    taught(options.data, "cai", dict.fromkeys(("p1", "p3", "p5"), bundled.network))
+        bundled = train_bundled(options.data, Path(temporary))
+    report(options.data, bundled, options.out)

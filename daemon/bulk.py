@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from .events import Numbered, Origin
 
-BULK_TOPICS: Final = ("picture", "raw")
+BULK_TOPICS: Final = ("picture", "raw", "last_gesture")
 
 
 class PictureMessage(Numbered):
@@ -19,9 +19,7 @@ class PictureMessage(Numbered):
     amplitude_db: list[list[float]]  # [frame, subcarrier]
     doppler_db: list[list[float]]  # [frame, bin]
     doppler_hz: list[float]  # [bin]
-    rate_hz: list[float] = Field(
-        default_factory=list
-    )  # [frame]; bins beyond half of it hold nothing
+    rate_hz: list[float] = Field(default=[])  # [frame]; bins beyond half of it hold nothing
     motion_db: list[float]  # [frame]
     gate_db: float
     probabilities: dict[str, dict[str, float]]  # model -> label -> latest
@@ -36,4 +34,17 @@ class RawMessage(Numbered):
     topic: Literal["raw"] = "raw"
     source: str
     time: AwareDatetime | None  # of the last packet among them; None unless the source is live
+    data: bytes = Field(default=b"", exclude=True, repr=False)
+
+
+class LastGestureMessage(Numbered):
+    """The records round a source's latest gesture, as a third frame.
+
+    Each subscription to the topic is answered with one for each source.
+    """
+
+    topic: Literal["last_gesture"] = "last_gesture"
+    source: str
+    label: str | None  # None if there has been no gesture
+    age_s: float
     data: bytes = Field(default=b"", exclude=True, repr=False)

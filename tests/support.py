@@ -72,15 +72,6 @@ def disturbed(csi, rate_hz, seed, change_rad=0.2):
     return b"".join(map(to_bytes, parts))
 
 
-def frozen(packets, seed=0):
-    """The static-channel control: `.dat` bytes of a clip's mean channel plus noise."""
-    csi = packets.csi[..., :1]
-    # Raw phase is random, so the mean is taken of the magnitudes, under one packet's phases.
-    mean = np.abs(csi).mean(axis=0) * np.exp(1j * np.angle(csi[len(csi) // 2]))
-    noise = np.random.default_rng(seed).normal(0, 1, (*csi.shape, 2)) @ (1, 1j)
-    return to_bytes(encode(mean + noise, np.round(packets.time_s * 1e6)))
-
-
 def blocks_of(data, size=1 << 20):
     """The packets in `.dat` bytes that arrive in chunks of `size`."""
     return PacketStream().read(data[at : at + size] for at in range(0, len(data), size))

@@ -8,13 +8,13 @@ import zmq
 from pydantic import TypeAdapter, ValidationError
 
 from ...drivers.errors import CsidError, UsageError
-from ..bulk import BULK_TOPICS, PictureMessage, RawMessage
+from ..bulk import BULK_TOPICS, LastGestureMessage, PictureMessage, RawMessage
 from ..events import GONE_AFTER_S, TOPICS, DaemonGone, Event, Status, by_topic
 from .endpoints import check_endpoint, default_endpoints, ipc_path, is_served, tcp_host
 
-_Sent: TypeAlias = Event | Status | PictureMessage | RawMessage
+_Sent: TypeAlias = Event | Status | PictureMessage | RawMessage | LastGestureMessage
 Message: TypeAlias = _Sent | DaemonGone
-_SENT: Final[TypeAdapter[_Sent]] = by_topic(Status, PictureMessage, RawMessage)
+_SENT: Final[TypeAdapter[_Sent]] = by_topic(Status, PictureMessage, RawMessage, LastGestureMessage)
 _QUEUE: Final = 1000  # messages that may wait to be read
 _REMOTE_EVENT_QUEUE: Final = 1_000_000
 _KNOWN: Final = (*TOPICS, *BULK_TOPICS)
@@ -29,7 +29,7 @@ def subscribe(
     """Listen to a daemon or a replay, with `for` or `async for`.
 
     A topic may be a prefix, such as "fog"; with none, all events and `status` are given. The
-    bulk topics, "picture" and "raw", come only if named. Whatever the topics, a `DaemonGone`
+    bulk topics, such as "picture", come only if named. Whatever the topics, a `DaemonGone`
     comes once each time the daemon stops or is silent for 3 s, and the subscription goes on.
 
     Without `endpoint` the daemon on this machine is found. A remote one needs the paths of its
@@ -172,7 +172,7 @@ class Subscription:
         if run == message.run:
             self.missed += max(0, message.seq - seq - 1)
         self._last[counter] = message.run, message.seq
-        if isinstance(message, RawMessage):
+        if isinstance(message, RawMessage | LastGestureMessage):
             return message.model_copy(update={"data": b"".join(frames[2:])})
         if isinstance(message, Status):
             self._heard_s, self._gone = time.monotonic(), False

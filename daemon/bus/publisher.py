@@ -9,7 +9,7 @@ import termios
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 import zmq
 
 from ...drivers.errors import CsidError, UsageError
-from ..bulk import PictureMessage, RawMessage
+from ..bulk import LastGestureMessage, PictureMessage, RawMessage
 from ..events import Event, Status
 from .endpoints import check_endpoint, ipc_path, is_local, refuse_live, tcp_host
 
@@ -81,6 +81,8 @@ class Bus:
         self._poller.register(self._events, zmq.POLLIN)
         self._poller.register(self._bulk, zmq.POLLIN)
         self.status_wanted = False  # someone has subscribed since the last status
+        self.last_gesture_wanted = False  # the same, of that topic
+        self.on_raw: Callable[[RawMessage], None] | None = None  # a subscriber in this process
         self._subscribed_s = 0.0
 
     @classmethod
@@ -105,11 +107,16 @@ class Bus:
 
     def wants(self, topic: str) -> bool:
         """Whether anyone subscribes to a bulk topic."""
-        return any(map(topic.encode().startswith, self._wanted))
+        is_kept = topic == "raw" and self.on_raw is not None
+        return is_kept or any(map(topic.encode().startswith, self._wanted))
 
-    def publish_bulk(self, message: PictureMessage | RawMessage) -> None:
-        """Send a picture or raw records."""
-        data = [message.data] if isinstance(message, RawMessage) else []
+    def publish_bulk(self, message: PictureMessage | RawMessage | LastGestureMessage) -> None:
+        """Send a picture or records."""
+        if self.on_raw and isinstance(message, RawMessage):
+            self.on_raw(message)
+        if not any(map(message.topic.encode().startswith, self._wanted)):
+            return
+        data = [] if isinstance(message, PictureMessage) else [message.data]
         self._bulk.send_multipart([message.topic.encode(), message.to_json().encode(), *data])
 
     def wait(self, timeout_s: float | None, descriptors: Sequence[int] = ()) -> list[int]:
@@ -124,6 +131,7 @@ class Bus:
             elif ready is self._bulk:
                 request = self._bulk.recv()
                 (self._wanted.add if request[:1] == b"\1" else self._wanted.discard)(request[1:])
+                self.last_gesture_wanted |= request == b"\1last_gesture"
             else:
                 readable.append(ready)
         return readable

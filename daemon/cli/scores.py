@@ -1,11 +1,13 @@
 """Shows an evaluation to people: as lines of text, and as a picture."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Final
 
 from ...drivers.errors import CsidError
 from ...models.evaluation.figures import Evaluation
+from ...models.evaluation.shares import Share
 from ...models.gesture.scoring import NO_GESTURE
 from ..process.extras import needs_extra
 from ..report.plot_file import save_plot
@@ -13,12 +15,13 @@ from ..report.plot_file import save_plot
 _MOST_CONFUSIONS: Final = 8
 
 
-def describe_evaluation(evaluation: Evaluation) -> str:
-    """The figures and the commonest mistakes, one a line."""
+def describe_evaluation(evaluation: Evaluation, shares: Mapping[str, Share] | None = None) -> str:
+    """The figures and the commonest mistakes, one a line. `shares` has the counts of some."""
     rows = [
         (key.removesuffix("_s"), f"{value:.2f} s" if key.endswith("_s") else f"{value:.1%}")
         for key, value in evaluation.figures.items()
     ]
+    rows = [(key, str((shares or {}).get(key, text))) for key, text in rows]
     rows += [(f"false events, {kind}", str(rate)) for kind, rate in evaluation.false_rates.items()]
     known = {found for _, found in evaluation.confusion}
     mistakes = Counter(

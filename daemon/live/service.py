@@ -12,6 +12,7 @@ from ...drivers.errors import CsidError, UsageError
 from ...drivers.sources import Source, is_path
 from ...drivers.sources.buffered import draining
 from ...models.store.folders import load_models
+from ..bulk import RawMessage
 from ..bus.endpoints import is_live_endpoint, live_endpoint, private_endpoint, refuse_live
 from ..bus.pipeline import publish_status
 from ..bus.publisher import Bus, Run
@@ -20,6 +21,7 @@ from ..events import STATUS_INTERVAL_S, EpisodeEnd, Event, SourceStatus
 from ..journal.lines import ModelInfo
 from ..journal.writer import Journal, default_folder, is_default_folder
 from ..process.stopping import StopRequest
+from .last_gesture import LastGesture
 from .notify import Notifier
 from .reader import SourceReader
 
@@ -100,6 +102,9 @@ class Service:
         self._losses: dict[str, tuple[int, float]] = {}  # dropped, and when that was logged
         self._crash_ends: list[EpisodeEnd] = journal.close_crashed_episodes() if journal else []
         self._began_s = self._tick_due_s = time.monotonic()
+        self._last_gestures = {reader.name: LastGesture(reader.name) for reader in readers}
+        self._sensors = {reader.name: reader.pipeline.sensor for reader in readers}
+        bus.on_raw = self._keep
 
     def run(self, stop: StopRequest) -> None:
         """Serve until the sources end or a stop is requested, then end what is open."""
@@ -139,13 +144,22 @@ class Service:
         woken, changed = [watched.get(descriptor) for descriptor in readable], False
         for reader in self._readers:
             if not stop.made and (reader in woken or reader.due_s <= time.monotonic()):
-                self._emit(reader.step(woken=reader in woken))
+                self._emit(events := reader.step(woken=reader in woken))
+                origin = reader.pipeline.builder.origin  # a piped-in recording's are not kept
+                self._last_gestures[reader.name].note([it for it in events if it.origin == origin])
                 changed |= self._note_condition(reader)
+        if self._bus.last_gesture_wanted:
+            self._bus.last_gesture_wanted = False
+            for kept in self._last_gestures.values():
+                self._bus.publish_bulk(kept.message(self._run))
         if time.monotonic() >= self._tick_due_s:
             self._tick()
         elif changed or self._bus.status_wanted:
             self._send_status()
         self._notifier.feed_watchdog()
+
+    def _keep(self, raw: RawMessage) -> None:
+        self._last_gestures[raw.source].add(raw.data, self._sensors[raw.source].last_s)
 
     def _emit(self, events: list[Event]) -> None:
         for event in events:

@@ -1,12 +1,13 @@
 """A folder of labelled clips, as `csid train` reads it: a folder a label, and `labels.csv`."""
 
+import itertools
 import random
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ...drivers.errors import UsageError
+from ...drivers.errors import CsidError, UsageError
 from ...drivers.outputs import FileKind, make_folder
 from ...models.datasets.label_writer import LabelWriter
 
@@ -14,6 +15,7 @@ STILL: Final = "still"
 OTHER: Final = "other"
 _CLIP: Final = FileKind("a new clip", lambda _: False)  # a real recording is never replaced
 _MAX_NAME_BYTES: Final = 100
+_HEAD_BYTES: Final = 4096  # tell one clip from another
 
 
 class Prompt(NamedTuple):
@@ -69,5 +71,23 @@ class Examples:
                 make_folder((self._folder / name).parent)
                 outputs.write(self._folder / name, _CLIP, data)
 
+    def add(self, label: str, data: bytes) -> Path:
+        """Store a clip as the next trial of a label, unless the folder has it already."""
+        for path in (self._folder / name for name in sorted(self._listed)):
+            if path.is_file() and _head(path) == data[:_HEAD_BYTES]:
+                raise CsidError(
+                    f"this gesture is saved already, as {path}: to give it another label, "
+                    "first delete that file and its row in labels.csv"
+                )
+        prompts = (Prompt(label, trial) for trial in itertools.count(1))
+        prompt = next(it for it in prompts if not (self._folder / self._name(it)).exists())
+        self.save(prompt, data)
+        return self._folder / self._name(prompt)
+
     def _name(self, prompt: Prompt) -> str:
         return f"{prompt.label}/{self._person}_{self._setup}_{prompt.trial:03}.dat"
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)

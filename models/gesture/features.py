@@ -1,49 +1,54 @@
-"""What the gesture network reads of each frame."""
+"""What the gesture network reads of each frame. None of it is the static channel."""
 
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..frontend.v1 import DOPPLER_HZ, Frames
-from ..frontend.v1.gate import NoiseFloor
+from ..frontend.frames import DOPPLER_HZ, Frames, Values, decibels
 
-# Each spectrum is in dB. The first two of each pair are the antennas' power and product shares.
-BALANCE: Final = slice(0, 2)  # absolute
-BALANCE_RISE: Final = slice(2, 4)  # above the room's floor
-DOPPLER_RISE: Final = slice(4, 5)  # above the room's floor; all that one antenna gives
-N_SPECTRA: Final = 5
-N_FEATURES: Final = N_SPECTRA * len(DOPPLER_HZ)
-LEAST_BALANCE_DB: Final = -45.0
+# These mean the same in any room.
+SPECTRUM: Final = slice(0, 5)  # dB of the static channel, at 2, 4, 6, 8 and from 10 Hz, either way
+DRIFT: Final = slice(5, 10)  # dB, for each lag
+DIRECTION: Final = slice(10, 14)  # -1 to 1, in the four slower bands; positive as paths shorten
+LEVELS: Final = slice(SPECTRUM.start, DRIFT.stop)
+# These depend on where the antennas and the person are, so only a taught model reads them. Each
+# stream's antenna pairs give their share of the motion, its slow part, and two directions.
+PLACE: Final = slice(14, 50)
+N_FEATURES: Final = PLACE.stop
 
-
-class GestureFeatures:
-    """The features of one unbroken segment of signal."""
-
-    def __init__(self) -> None:
-        self._floor = NoiseFloor(least_db=LEAST_BALANCE_DB, first_db=-25, most_db=-12)
-
-    def push(self, frames: Frames) -> NDArray[np.float32]:
-        """Features as [frame, spectrum, bin]."""
-        rise_db = frames.balance_db - self._floor.push(frames.balance_db, frames.depth_db)
-        doppler_db = (frames.doppler_db - frames.floor_db)[:, None]
-        return np.concatenate([frames.balance_db, rise_db, doppler_db], axis=1)
+LEAST_DB: Final = -50.0
+_LEAST: Final = np.float32(10 ** (LEAST_DB / 10))
+_FAINT: Final = np.float32(2e-4)  # in less power than this, ratios would describe the room's noise
+_BAND_EDGES_HZ: Final = (1, 3, 5, 7, 9, 101)
+_BANDS: Final = np.stack(
+    [np.diff(np.less.outer(sign * DOPPLER_HZ, _BAND_EDGES_HZ)).T for sign in (1, -1)]
+)  # [sign, band, bin]
 
 
-def floors_db(frames: Frames, features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The floors that the rises among the features stand on, [frame, rise, bin]."""
-    balance_db = features[:, BALANCE] - features[:, BALANCE_RISE]
-    return np.concatenate([balance_db, frames.floor_db[:, None]], axis=1)
+def features_of(frames: Frames) -> Values:
+    """The features, [frame, feature]. Each frame's depend on that frame alone."""
+    # Not a matrix product, whose rounding would depend on the number of frames.
+    nearing, leaving = np.vecdot(frames.doppler[:, None], _BANDS.astype(np.float32)[:, None])
+    power = nearing + leaving
+    direction = ((nearing - leaving) / (power + _FAINT / 4))[:, :-1]
+
+    pairs = frames.pair_doppler.reshape(len(frames), -1, frames.pair_doppler.shape[-1])
+    back, slow_back = pairs[..., 0] + pairs[..., 1], pairs[..., 2]
+    slow_forth, forth = pairs[..., 3], pairs[..., 4] + pairs[..., 5]
+    slow, fast = slow_forth + slow_back, forth + back
+    total = power.sum(axis=1, keepdims=True)
+    strength = total / (total + _FAINT)
+    tiny = _LEAST / 10
+    place = [
+        np.sqrt((slow + fast) / (total + tiny)),
+        slow / (slow + fast + tiny),
+        (slow_forth - slow_back) / (slow + tiny),
+        (forth - back) / (fast + tiny),
+    ]
+    levels = decibels(np.concatenate([power, frames.drift], axis=1) + _LEAST)
+    return np.concatenate([levels, direction, *(strength * it for it in place)], axis=1)
 
 
-def level_db(features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """How far each frame stands above the floor, in the view that shows its motion best."""
-    rise_db = features[:, BALANCE_RISE.start :].mean(axis=2)
-    level: NDArray[np.float32] = np.maximum((rise_db[:, 0] + rise_db[:, 1]) / 2, rise_db[:, 2])
-    return level
-
-
-def action_level_db(features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The level by which an action is found."""
-    balance_db: NDArray[np.float32] = features[:, BALANCE].mean(axis=(1, 2))
-    return balance_db if np.ptp(balance_db) else features[:, DOPPLER_RISE].mean(axis=(1, 2))
+def level_db(features: Values) -> Values:
+    """The level by which an action is found. It leaves out 2 Hz, which mere swaying fills."""
+    return decibels((10 ** (features[..., SPECTRUM][..., 1:] / 10)).sum(axis=-1))

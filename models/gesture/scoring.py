@@ -1,13 +1,14 @@
 """Scores a gesture model through the streaming path. docs/gestures.md defines each figure."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Final, NamedTuple
 
 from ..detection import Detection
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
+from ..evaluation.shares import Share
 from .action import action_times, find_action
 
 NO_GESTURE: Final = "(none)"
@@ -55,32 +56,44 @@ def assign_events(seen: Observation) -> list[ScoredSpan]:
     return [*scored, ScoredSpan(clip or NO_GESTURE, events, action_end_s, *rest)]
 
 
-def evaluate(spans: Iterable[ScoredSpan], labels: Sequence[str]) -> Evaluation:
-    """The figures of a model that knows `labels`."""
-    known = {label.casefold(): label for label in labels}
-    result, counts = Evaluation(), Counter[str]()
-    delays_s = []
-    for span in spans:
-        found = [event.label for event in span.events]
-        truth = known.get(span.label.casefold(), span.label)
-        if found or truth != NO_GESTURE:
-            result.confusion.update((truth, label) for label in found or [NO_GESTURE])
+def count_shares(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> dict[str, Share]:
+    """The shares of a model that knows `labels`, with their counts."""
+    counts = Counter[str]()
+    for truth, found, _ in _judged(spans, labels):
         counts["events"] += len(found)
         if truth in labels:
             counts.update(gestures=1, hits=truth in found, exact=found == [truth])
-            if truth in found and span.end_s is not None:
-                delays_s.append(span.events[found.index(truth)].decided_s - span.end_s)
-            continue
-        result.add_false_events(len(found), *hours_by_kind(span.n_watched, span.n_moving))
-        counts.update(others=truth != NO_GESTURE, fired=truth != NO_GESTURE and bool(found))
-
+        elif truth != NO_GESTURE:
+            counts.update(others=1, fired=bool(found))
     shares = {
         "recall": ("hits", "gestures"),
         "precision": ("hits", "events" if counts["gestures"] else ""),
         "exactly_right": ("exact", "gestures"),
         "other_clips_firing": ("fired", "others"),
     }
-    result.figures = {k: counts[a] / counts[b] for k, (a, b) in shares.items() if counts[b]}
+    return {key: Share(int(counts[a]), counts[b]) for key, (a, b) in shares.items() if counts[b]}
+
+
+def evaluate(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> Evaluation:
+    """The figures of a model that knows `labels`."""
+    result = Evaluation({key: it.value for key, it in count_shares(spans, labels).items()})
+    delays_s = []
+    for truth, found, span in _judged(spans, labels):
+        if found or truth != NO_GESTURE:
+            result.confusion.update((truth, label) for label in found or [NO_GESTURE])
+        if truth not in labels:
+            result.add_false_events(len(found), *hours_by_kind(span.n_watched, span.n_moving))
+        elif truth in found and span.end_s is not None:
+            delays_s.append(span.events[found.index(truth)].decided_s - span.end_s)
     if delays_s:
         result.figures["median_delay_s"] = median(delays_s)
     return result
+
+
+def _judged(
+    spans: Sequence[ScoredSpan], labels: Sequence[str]
+) -> Iterator[tuple[str, list[str], ScoredSpan]]:
+    """Each span with its label as the model spells it, and the labels of its events."""
+    known = {label.casefold(): label for label in labels}
+    for span in spans:
+        yield known.get(span.label.casefold(), span.label), [e.label for e in span.events], span

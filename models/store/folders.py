@@ -56,20 +56,24 @@ def default_model(task: str) -> Model:
     return Model(card) if card else load_model(BUNDLED / task)
 
 
+def is_task_name(name: Path) -> bool:
+    """Whether a name such as `gesture` stands for a default model, since no folder has it."""
+    return str(name) in TASKS and not (name / CARD_FILE).exists()
+
+
 def find_model(name: Path) -> Model:
     """A model folder, or the default model of the task of that name."""
-    is_task = str(name) in TASKS and not (name / CARD_FILE).exists()
-    return default_model(str(name)) if is_task else load_model(name)
+    return default_model(str(name)) if is_task_name(name) else load_model(name)
 
 
 def load_models(folders: Sequence[Path] = ()) -> list[Model]:
     """The bundled models, each replaced by the one in `folders` that has its task."""
     chosen: dict[str, Path] = {}
     for folder in map(Path, folders):
-        task = read_card(folder).task
+        task = str(folder) if is_task_name(folder) else read_card(folder).task
         if chosen.setdefault(task, folder) != folder:
             raise CsidError(f"{chosen[task]} and {folder} are both {task} models: give one")
-    loaded = [load_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
+    loaded = [find_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
     names = Counter(model.card.name for model in loaded)
     for model in loaded:
         if names[(card := model.card).name] > 1:  # status and the journal go by name

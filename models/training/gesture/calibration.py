@@ -1,99 +1,90 @@
 """Fits a model's confidence and threshold to clips that it did not learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Final, NamedTuple
 
-import numpy as np
 import torch
 
-from ...evaluation.observation import observe
-from ...frontend.v1 import FRAMES_PER_DECISION
-from ...gesture.features import level_db
+from ...detection import Detection
+from ...evaluation.observation import Levels, Observation
 from ...gesture.scoring import ScoredSpan, assign_events, evaluate
+from ...runner import ModelRunner
+from ...store.card import ModelCard
 from ...store.model import Model
 from ..temperature import fit_temperature
+from .classifier import Classifier
 from .clips import Clip
-from .network import WLstmA
 from .package import export
 
-_TEMPERATURES: Final = (0.7, 3)
-_THRESHOLDS: Final = (0.5, 0.55, 0.6, 0.45, 0.65, 0.4, 0.7)  # ties go to the first
-# A few held-out clips cannot justify an extreme, so they choose from less.
-_FEW_CLIPS: Final = 100
-_MILD_TEMPERATURES: Final = (0.8, 1.25)
-_MILD_THRESHOLDS: Final = (0.45, 0.5, 0.4)
+_TEMPERATURES: Final = (0.4, 3)
+_THRESHOLDS: Final = (0.4, 0.5, 0.3, 0.6)  # ties go to the first
+_FEW_CLIPS: Final = 100  # fewer, mostly all right, would only make a model too sure of itself
 _RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
-_FAINTER_DB: Final = 2.0  # than the faint ones among the examples, a gesture may still be
-_LEAD_FRAMES: Final = 10
-_DUE: Final = slice(-2, None)
 
 
 class Fold(NamedTuple):
-    """A network and the clips that were kept from it."""
+    """A classifier and the clips that were kept from it."""
 
     name: str
-    network: WLstmA
+    classifier: Classifier
     held_out: list[Clip]
 
 
 class Calibration(NamedTuple):
     """What turns logits into events."""
 
-    temperature: float
-    threshold: float
-    least_motion_db: float  # fainter motion is no gesture, whatever its shape
+    temperature: float = 1.0
+    threshold: float = 0.4
+
+    def model_of(self, classifier: Classifier, labels: Sequence[str]) -> tuple[ModelCard, bytes]:
+        """Set the temperature, and export."""
+        classifier.temperature.fill_(self.temperature)
+        return export(classifier, labels, self.threshold)
 
 
-def clip_logits(network: WLstmA, clips: Sequence[Clip]) -> torch.Tensor:
-    """Class logits just after each clip's action, [clip, class]."""
-    rows = []
-    with torch.no_grad():
-        for clip in clips:
-            features, action = clip.views[0]
-            first, last = action or (0, len(features))
-            frames = torch.from_numpy(features[max(first - _LEAD_FRAMES, 0) : last + 7])
-            frames = frames[len(frames) % FRAMES_PER_DECISION :]
-            rows.append(network(frames.flatten(1)[None])[0, _DUE, 1:].mean(dim=0))
-    return torch.stack(rows)
-
-
-def calibrate(folds: Sequence[Fold], classes: Sequence[str], labels: Sequence[str]) -> Calibration:
+def calibrate(folds: Sequence[Fold], labels: Sequence[str]) -> Calibration:
     """The temperature with the best likelihood, then the threshold with the best F-score."""
-    actions = [[clip for clip in fold.held_out if clip.views[0].action] for fold in folds]
-    logits = torch.cat([clip_logits(f.network, c) for f, c in zip(folds, actions, strict=True)])
-    truth = torch.tensor([classes.index(clip.label) for clips in actions for clip in clips])
-    few = len(truth) < _FEW_CLIPS
-    loss = partial(torch.nn.functional.cross_entropy, target=truth)
-    temperature = fit_temperature(logits, loss, *(_MILD_TEMPERATURES if few else _TEMPERATURES))
-    peaks_db = [
-        level_db(features[action[0] : action[1] + 1]).max()
-        for features, action in (
-            c.views[0] for clips in actions for c in clips if c.label in labels
-        )
-        if action
-    ]
-    least_db = round(float(np.percentile(peaks_db, 5)) - _FAINTER_DB, 1)
-    models = [export(fold.network, classes, labels, temperature, 0.5, least_db) for fold in folds]
+    folds = [f._replace(held_out=[c for c in f.held_out if c.views[0].action]) for f in folds]
+    folds = [fold for fold in folds if fold.held_out]
+    truth = [f.classifier.classes.index(clip.label) for f in folds for clip in f.held_out]
+    if len(truth) < _FEW_CLIPS:
+        return Calibration()
+    logits = torch.cat([fold.classifier.read_actions(fold.held_out).logits for fold in folds])
+    loss = partial(torch.nn.functional.cross_entropy, target=torch.tensor(truth))
+    temperature = fit_temperature(logits, loss, *_TEMPERATURES)
+    models = [Calibration(temperature).model_of(fold.classifier, labels) for fold in folds]
 
     def f_score(threshold: float) -> float:
-        trials = []
+        spans = []
         for (card, graph), fold in zip(models, folds, strict=True):
             change = {"thresholds": card.thresholds | {"gesture": threshold}}
-            trials += replay(Model(card.model_copy(update=change), graph), fold.held_out)
-        figures = evaluate(trials, labels).figures
+            spans += replay(Model(card.model_copy(update=change), graph), fold.held_out)
+        figures = evaluate(spans, labels).figures
         recall, precision = figures.get("recall", 0), figures.get("precision", 0)
         return recall * precision / (_RECALL_WEIGHT**2 * precision + recall) if recall else 0
 
-    return Calibration(
-        temperature, max(_MILD_THRESHOLDS if few else _THRESHOLDS, key=f_score), least_db
-    )
+    return Calibration(temperature, max(_THRESHOLDS, key=f_score))
 
 
 def replay(model: Model, clips: Sequence[Clip]) -> list[ScoredSpan]:
-    """Stream clips through an exported model, which is told nothing of them."""
-    return [
-        span
-        for it in clips
-        for span in assign_events(observe([model], [it.packets], "", [it.span])[0])
-    ]
+    """Stream the frames of clips through an exported model, which is told nothing of them."""
+    return [span for clip in clips for span in assign_events(_observe(model, clip))]
+
+
+def detections_in(model: Model, clip: Clip) -> Iterator[Detection]:
+    """A clip's events, each as soon as it is decided."""
+    runner = ModelRunner(model)
+    for frames in clip.segments:
+        yield from runner.push(frames)
+        end_s = float(frames.decided_s[-1])
+        yield from runner.interrupt("stream_ended", end_s, end_s)
+
+
+def _observe(model: Model, clip: Clip) -> Observation:
+    found = list(detections_in(model, clip))
+    end_s = float(clip.segments[-1].decided_s[-1]) if clip.segments else 0.0
+    levels = [Levels(it.time_s, it.motion_db, it.moving) for it in clip.segments]
+    return Observation(
+        model.card, "", [clip.span], found, end_s, Levels.join(levels) if levels else None
+    )

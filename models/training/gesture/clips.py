@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....drivers.packets import Packets
 from ....drivers.recordings import load_packets
@@ -12,13 +11,14 @@ from ....drivers.simulator.recording import Link, simulate
 from ....drivers.span import Span
 from ....drivers.stream import PacketStream
 from ...datasets.labels import LabelledRecording
-from ...frontend.v1 import WINDOW_S, Frames, frames_of
+from ...frontend.frames import WINDOW_S, Frames, Values
+from ...frontend.stream import frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
-from ...gesture.features import GestureFeatures, action_level_db
+from ...gesture.features import features_of, level_db
 from ...gesture.scoring import NO_GESTURE, is_negative
-from ...store.card import MIN_RATE_HZ
 from ..augment import at_pace, thinned, with_antennas
 
+MIN_RATE_HZ: Final = 16.0
 _MARGIN_S: Final = 2.0  # kept round a marked span
 _LONGEST: Final = MAX_ACTION_FRAMES + 8  # marks are seldom tight
 _MAX_VARIED_S: Final = 60.0
@@ -39,10 +39,17 @@ _EVERYDAY: Final = (
 
 
 class View(NamedTuple):
-    """A clip's features, [frame, spectrum, bin], and the first and last frame of its action."""
+    """A clip's features, [frame, feature], and the first and last frame of its action."""
 
-    features: NDArray[np.float32]
+    features: Values
     action: tuple[int, int] | None
+
+
+class Variety(NamedTuple):
+    """How else each clip is to be seen."""
+
+    n_views: int = 0  # besides the recorded one
+    other_links: bool = False  # slower, or with fewer antennas
 
 
 @dataclass
@@ -51,8 +58,7 @@ class Clip:
 
     label: str  # its class
     span: Span
-    packets: Packets  # as recorded, for scoring
-    segments: list[Frames]
+    segments: list[Frames]  # as recorded, for scoring
     views: list[View]  # as recorded, then varied
     recording: LabelledRecording | None = None  # None for a clip that training simulated
 
@@ -62,7 +68,7 @@ class Clip:
         if not self.segments:
             return f"{self.span.label!r} has under half a second of unbroken signal"
         rate_hz = float(np.median(np.concatenate([part.rate_hz for part in self.segments])))
-        if rate_hz < 0.8 * MIN_RATE_HZ:
+        if rate_hz < MIN_RATE_HZ:
             return f"it has {rate_hz:.0f} packets a second, and models need {MIN_RATE_HZ:g}"
         if self.views and (action := self.views[0].action) and action[1] - action[0] > _LONGEST:
             return f"{self.span.label!r} is marked for longer than a gesture can last, 6 s"
@@ -70,7 +76,7 @@ class Clip:
 
 
 def clips_of(
-    recording: LabelledRecording, n_varied: int, rng: np.random.Generator, *, whole: bool = False
+    recording: LabelledRecording, variety: Variety, rng: np.random.Generator, *, whole: bool = False
 ) -> list[Clip]:
     """A clip for each mark of a recording. A `whole` one is all background, with no action."""
     wide = [Span(label, a - _MARGIN_S, b + _MARGIN_S) for label, a, b in recording.spans]
@@ -80,7 +86,7 @@ def clips_of(
         if not span.is_whole_clip:
             margin_s = 0 if label == NO_GESTURE else _MARGIN_S
             part = packets.between(span.start_s - margin_s, span.end_s + margin_s)
-        clips.append(_clip(label, span, part, n_varied, rng))
+        clips.append(_clip(label, span, part, variety, rng))
         clips[-1].recording = recording
     return clips
 
@@ -89,29 +95,38 @@ def everyday_clips(n_each: int, rng: np.random.Generator) -> list[Clip]:
     """Simulated walking, sitting and stillness, so that users need record no negatives."""
     clips = []
     for script in _EVERYDAY * n_each:
-        link = Link(float(rng.choice([20, 30, 50])), str(rng.choice(["2.4", "5", "5"])))
-        data, _ = simulate(script, link, int(rng.integers(2**31, 2**32)))
-        clips.append(_clip(NO_GESTURE, Span(NO_GESTURE), PacketStream().feed(data), 0, rng))
+        data, _ = simulate(script, random_link(rng), int(rng.integers(2**31, 2**32)))
+        clips.append(_clip(NO_GESTURE, Span(NO_GESTURE), PacketStream().feed(data), Variety(), rng))
     return [clip for clip in clips if not clip.fault]
 
 
+def random_link(rng: np.random.Generator) -> Link:
+    """A simulated link that the bundled model is meant for."""
+    rate_hz, band = float(rng.choice([20, 30, 50, 100])), str(rng.choice(["2.4", "5", "5"]))
+    return Link(rate_hz, band, n_rx=int(rng.choice([2, 3, 3, 3])))
+
+
 def _clip(
-    label: str, span: Span, packets: Packets, n_varied: int, rng: np.random.Generator
+    label: str, span: Span, packets: Packets, variety: Variety, rng: np.random.Generator
 ) -> Clip:
-    clip = Clip(label, span, packets, frames_of([packets]), [])
+    clip = Clip(label, span, frames_of([packets]), [])
     span_s = None if span.is_whole_clip else (span.start_s, span.end_s)
-    for turn in range(1 + n_varied if clip.segments else 0):
-        pace = float(np.exp(rng.normal(0, 0.13))) if turn else 1.0
-        segments = frames_of([_vary(packets, pace, rng)]) if turn else clip.segments
+    for turn in range(1 + variety.n_views if clip.segments else 0):
+        pace, segments = 1.0, clip.segments
+        if turn:
+            pace = float(np.exp(rng.normal(0, 0.13 if variety.other_links else 0.08)))
+            varied = at_pace(packets.between(0, packets.time_s[0] + _MAX_VARIED_S), pace)
+            segments = frames_of([_other_link(varied, rng) if variety.other_links else varied])
         if not segments:
             continue
         time_s = np.concatenate([part.time_s for part in segments])
-        features = np.concatenate([GestureFeatures().push(part) for part in segments])
+        features = np.concatenate([features_of(part) for part in segments])
         if label == NO_GESTURE:
             clip.views.append(View(features, None))
             continue
         if span_s is None:
-            if (found := find_action(action_level_db(features))) is None:
+            found = find_action(level_db(features))
+            if found is None or not any(part.moving.any() for part in segments):
                 break
             span_s = action_times(time_s, found)
         first, after = ((time_s - WINDOW_S / 2) / pace).searchsorted(span_s).tolist()
@@ -120,10 +135,10 @@ def _clip(
     return clip
 
 
-def _vary(packets: Packets, pace: float, rng: np.random.Generator) -> Packets:
-    """The same motion at another pace, over a slower link or with fewer antennas."""
-    packets = at_pace(packets.between(0, packets.time_s[0] + _MAX_VARIED_S).of_usual_layout(), pace)
+def _other_link(packets: Packets, rng: np.random.Generator) -> Packets:
+    """The same motion over a slower link, or with two of its antennas."""
+    packets = packets.of_usual_layout()
     antennas = rng.permutation(packets.layout[0].antennas).tolist()
-    n_antennas = int(rng.choice([1, 2, 3], p=[0.08, 0.3, 0.62]))
-    packets = thinned(packets, rng.choice([20, 45], p=[0.3, 0.7]))
-    return with_antennas(packets, antennas[:n_antennas], [0]) if n_antennas < 3 else packets
+    if rng.random() < 0.15:
+        packets = thinned(packets, 20)
+    return with_antennas(packets, antennas[:2], [0]) if rng.random() < 0.15 else packets

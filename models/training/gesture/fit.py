@@ -4,39 +4,42 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from ...gesture.features import N_FEATURES
+from ...gesture.features import N_FEATURES, PLACE
 from .batches import IGNORE, Batch, Batches
-from .clips import Clip
+from .classifier import Classifier
+from .clips import Clip, Variety
+from .convolutions import Convolutions
+from .disturbance import Disturbance
 from .network import N_UNITS, WLstmA
-from .teacher import Teacher
+from .probe import Probe, ProbeRecipe
 
 N_STREAMS: Final = 32
-_TEACHER_RATE: Final = 1e-2
-_SOFTENING: Final = 2.0  # shows the network which classes the teachers find alike
-_OWN_SHARE: Final = 0.3  # of the labels, beside the teachers' teacher_logits
+_PROBE_DISTURBANCE: Final = 0.6
+_CONVOLUTIONS_RATE: Final = 1e-2
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How hard to train."""
+    """How to train."""
 
     steps: int
     learning_rate: float
-    variety: float  # 1 prepares for other people and rooms
-    n_varied: int  # views of each clip besides the recorded one
+    variety: Variety
+    disturbance: Disturbance
     n_scenes: int  # rooms in which each everyday scene is simulated
-    n_teachers: int
+    probe: ProbeRecipe
 
     @property
-    def teacher_steps(self) -> int:
-        """How long the teachers train, before the network does."""
-        return self.steps // 2 if self.n_teachers else 0
+    def convolution_steps(self) -> int:
+        """How long the convolutions train. A model for one place has none."""
+        return 0 if self.disturbance.same_place else self.steps * 3 // 4
 
     def steps_for(self, n_classes: int) -> int:
         """More classes need more steps."""
@@ -44,10 +47,20 @@ class Recipe:
 
 
 FROM_SCRATCH: Final = Recipe(
-    steps=2300, learning_rate=6e-3, variety=0.8, n_varied=2, n_scenes=40, n_teachers=2
+    steps=2300,
+    learning_rate=6e-3,
+    variety=Variety(2, other_links=True),
+    disturbance=Disturbance(pace=0.16, gain_db=2, fading_db=0.8, place=0, same_place=False),
+    n_scenes=30,
+    probe=ProbeRecipe(n_kernels=96, n_streams=12_000, ridge=0.3, weight=10),
 )
 TEACHING: Final = Recipe(
-    steps=400, learning_rate=3e-3, variety=0.4, n_varied=4, n_scenes=8, n_teachers=0
+    steps=600,
+    learning_rate=4e-3,
+    variety=Variety(3),
+    disturbance=Disturbance(pace=0.1, gain_db=1.2, fading_db=0.6, place=0.05, same_place=True),
+    n_scenes=6,
+    probe=ProbeRecipe(n_kernels=256, n_streams=3000, ridge=1, weight=15),
 )
 
 
@@ -58,50 +71,44 @@ def fit(
     start: WLstmA | None,
     seed: int,
     advance: Callable[[], None],
-) -> WLstmA:
-    """Train a network for `classes`, of which the first is no gesture, afresh or from `start`."""
+) -> Classifier:
+    """Train for `classes`, of which the first is no gesture, afresh or from `start`."""
     torch.manual_seed(seed)
-    batches = Batches(clips, classes, recipe.variety, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    batches = Batches(clips, classes, recipe.disturbance, rng)
     network = _adapt(start, len(classes)) if start else _create(batches, len(classes))
-    teachers = [Teacher(network, len(classes)) for _ in range(recipe.n_teachers)]
-    if teachers:
+    if recipe.disturbance.same_place:
+        _read_place(network, clips)
+    convolutions = None
+    if steps := recipe.convolution_steps:
+        convolutions = module = Convolutions(len(classes), network.phi)
 
-        def teachers_loss(batch: Batch) -> torch.Tensor:
-            return torch.stack(
-                [_class_loss(teacher(batch.features), batch) for teacher in teachers]
-            ).sum()
+        def loss(batch: Batch) -> torch.Tensor:
+            return _class_loss(module(network.standardise(batch.features)), batch)
 
-        _optimise(
-            teachers_loss,
-            torch.nn.ModuleList(teachers),
-            _TEACHER_RATE,
-            batches,
-            recipe.teacher_steps,
-            advance,
-        )
+        _optimise(loss, module, _CONVOLUTIONS_RATE, batches, steps, advance)
+    _optimise(
+        partial(_network_loss, network),
+        network,
+        recipe.learning_rate,
+        batches,
+        recipe.steps,
+        advance,
+    )
+    # A linear classifier cannot learn to see past as much disturbance as the network can.
+    batches.disturbance = recipe.disturbance.scaled(_PROBE_DISTURBANCE)
+    probe = Probe.fitted(network, batches, recipe.probe)
+    classifier = Classifier(classes, network, probe, convolutions).eval()
+    classifier.measure_spread(clips)
+    return classifier
 
-    def loss(batch: Batch) -> torch.Tensor:
-        logits = network(batch.features)
-        known = batch.complete != IGNORE
-        total = 2 * functional.binary_cross_entropy_with_logits(
-            logits[..., 0][known], batch.complete[known]
-        )
-        if not teachers:
-            return total + _class_loss(logits[..., 1:], batch)
-        with torch.no_grad():
-            teacher_logits = torch.stack([teacher(batch.features) for teacher in teachers]).mean(
-                dim=0
-            )
-        distillation = functional.cross_entropy(
-            (logits[..., 1:] / _SOFTENING).transpose(1, 2),
-            (teacher_logits / _SOFTENING).softmax(dim=2).transpose(1, 2),
-            reduction="none",
-        )
-        own = _OWN_SHARE * _class_loss(logits[..., 1:], batch)
-        return total + own + _SOFTENING**2 * _balanced(distillation, batch)
 
-    _optimise(loss, network, recipe.learning_rate, batches, recipe.steps, advance)
-    return network
+def _network_loss(network: WLstmA, batch: Batch) -> torch.Tensor:
+    logits, known = network(batch.features), batch.complete != IGNORE
+    completeness = functional.binary_cross_entropy_with_logits(
+        logits[..., 0][known], batch.complete[known]
+    )
+    return 2 * completeness + _class_loss(logits[..., 1:], batch)
 
 
 def _optimise(
@@ -129,11 +136,12 @@ def _create(batches: Batches, n_classes: int) -> WLstmA:
     network = WLstmA(N_FEATURES, 1 + n_classes)
     frames = batches.draw(8 * N_STREAMS).features.flatten(0, 1)
     network.mean.copy_(frames.mean(dim=0))
-    network.deviation.copy_(frames.std(dim=0) + 1e-3)
-    # Neighbouring bins all but repeat each other. Phi starts by evening that out, which lets the
-    # LSTM see the small differences between bins that tell speeds apart.
+    network.scale.copy_(1 / (frames.std(dim=0) + 1e-3))
+    network.scale[PLACE] = 0
+    # Neighbouring bands all but repeat each other. Phi starts by evening that out, which lets the
+    # LSTM see the small differences between them that tell speeds apart.
     values, vectors = torch.linalg.eigh(torch.cov(network.weigh(frames).detach().T))
-    network.phi.data = vectors * (values.clamp(min=0) + 0.3).rsqrt() @ vectors.T
+    network.phi.data = vectors * (values.clamp(min=0) + 0.1).rsqrt() @ vectors.T
     return network
 
 
@@ -146,16 +154,22 @@ def _adapt(start: WLstmA, n_classes: int) -> WLstmA:
     return network
 
 
+def _read_place(network: WLstmA, clips: Sequence[Clip]) -> None:
+    """Let the network read the place features that the examples' link has."""
+    views = [clip.views[0] for clip in clips]
+    actions = [it.features[it.action[0] : it.action[1] + 1, PLACE] for it in views if it.action]
+    place = torch.from_numpy(np.concatenate(actions))
+    if not network.scale[PLACE].any():
+        network.phi.data[:, PLACE] = torch.eye(N_FEATURES)[:, PLACE]
+    network.mean[PLACE] = place.mean(dim=0)
+    network.scale[PLACE] = place.any(dim=0) / (place.std(dim=0) + 0.05)
+
+
 def _class_loss(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
     errors = functional.cross_entropy(
         logits.transpose(1, 2), batch.classes, reduction="none", label_smoothing=0.03
     )
-    return _balanced(errors, batch)
-
-
-def _balanced(errors: torch.Tensor, batch: Batch) -> torch.Tensor:
-    """Decisions that call for an event are few, so they weigh as much as all others together."""
+    # Decisions that call for an event are few, so they weigh as much as all others together.
     gesture = batch.classes > 0
-    return (
-        errors[gesture].sum() / gesture.sum().clamp(min=1) + 0.7 * errors[batch.classes == 0].mean()
-    )
+    own = errors[gesture].sum() / gesture.sum().clamp(min=1)
+    return own + 0.7 * errors[batch.classes == 0].mean()

@@ -5,12 +5,12 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from ...frontend.v1 import FRAMES_PER_DECISION
+from ...frontend.frames import FRAMES_PER_DECISION
 
 N_UNITS: Final = 128
 MEMORY_STEPS: Final = 28  # attention looks this far back: 7 s
 _N_SCORE_UNITS: Final = 32
-_NEVER: Final = -1e4
+NEVER: Final = -1e4
 
 
 class WLstmA(nn.Module):
@@ -22,7 +22,7 @@ class WLstmA(nn.Module):
     """
 
     mean: Tensor
-    deviation: Tensor
+    scale: Tensor  # 1 / deviation, and 0 for a feature that is not read
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class WLstmA(nn.Module):
     ) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(n_features))
-        self.register_buffer("deviation", torch.ones(n_features))
+        self.register_buffer("scale", torch.ones(n_features))
         self.phi = nn.Parameter(torch.eye(n_features), requires_grad=weighting)
         self.lstm = nn.LSTM(frames_per_step * n_features, N_UNITS, batch_first=True)
         self.score = nn.Sequential(
@@ -48,9 +48,13 @@ class WLstmA(nn.Module):
         with torch.no_grad():
             self.get_parameter("lstm.bias_hh_l0")[N_UNITS : 2 * N_UNITS] = 2  # start remembering
 
+    def standardise(self, frames: Tensor) -> Tensor:
+        """Frames, [..., feature], with zero mean and unit deviation."""
+        return (frames - self.mean) * self.scale
+
     def weigh(self, frames: Tensor) -> Tensor:
-        """Standardise frames, [..., feature], and give z = Phi x."""
-        return (frames - self.mean) / self.deviation @ self.phi.T
+        """Give z = Phi x, for the standardised frames x."""
+        return self.standardise(frames) @ self.phi.T
 
     def summarise(self, frames: Tensor) -> Tensor:
         """What each step's past holds, [batch, step, unit], from [batch, frame, feature]."""
@@ -61,7 +65,7 @@ class WLstmA(nn.Module):
         order = torch.arange(states.shape[1])
         age = order[:, None] - order
         within = (age >= 0) & (age < MEMORY_STEPS)
-        bias = torch.where(within, self.age_score[age.clamp(0, MEMORY_STEPS - 1)], _NEVER)
+        bias = torch.where(within, self.age_score[age.clamp(0, MEMORY_STEPS - 1)], NEVER)
         scores: Tensor = self.score(states).transpose(1, 2) + bias
         return scores.softmax(dim=2) @ states
 
@@ -69,47 +73,3 @@ class WLstmA(nn.Module):
         """Logits, [batch, step, output]."""
         logits: Tensor = self.head(self.dropout(self.summarise(frames)))
         return logits
-
-
-class Streaming(nn.Module):
-    """The trained network as it is exported: one step a call, with its state passed round.
-
-    The network's first output says whether a gesture is complete, and the rest are classes. Of
-    those, only the `published` come out.
-    """
-
-    def __init__(self, network: WLstmA, published: list[int], temperature: float) -> None:
-        super().__init__()
-        self.network, self.published, self.temperature = network, published, temperature
-
-    @staticmethod
-    def blank_state() -> dict[str, Tensor]:
-        """The state before the first frame."""
-        return {
-            "hidden": torch.zeros(1, 1, N_UNITS),
-            "cell": torch.zeros(1, 1, N_UNITS),
-            "memory": torch.zeros(MEMORY_STEPS, N_UNITS),
-            "scores": torch.zeros(MEMORY_STEPS),
-            "filled": torch.zeros(MEMORY_STEPS),
-        }
-
-    def forward(
-        self,
-        frames: Tensor,
-        hidden: Tensor,
-        cell: Tensor,
-        memory: Tensor,
-        scores: Tensor,
-        filled: Tensor,
-    ) -> tuple[Tensor, ...]:
-        """The published probabilities and the completeness, then the state."""
-        network = self.network
-        weighted = network.weigh(frames).reshape(1, 1, -1)
-        states, (hidden, cell) = network.lstm(weighted, (hidden, cell))
-        memory = torch.cat([memory[1:], states[0]])
-        scores = torch.cat([scores[1:], network.score(states[0])[:, 0]])
-        filled = torch.cat([filled[1:], torch.ones(1)])
-        weights = (scores + network.age_score.flip(0) + (1 - filled) * _NEVER).softmax(dim=0)
-        logits = network.head(weights[None] @ memory)[0]
-        probabilities = (logits[1:] / self.temperature).softmax(dim=0)[self.published]
-        return probabilities, logits[:1].sigmoid(), hidden, cell, memory, scores, filled

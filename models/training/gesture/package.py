@@ -1,77 +1,89 @@
-"""Turns a gesture network into a model, and stores the weights that teaching starts from."""
+"""Turns a gesture classifier into a model, and stores the weights that teaching starts from."""
 
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 import torch
 
 from ....drivers.errors import CsidError
-from ...frontend.v1 import FRAMES_PER_DECISION
+from ...frontend.frames import FRAMES_PER_DECISION
 from ...gesture.features import N_FEATURES
-from ...store.card import ModelCard
+from ...store.card import FrontEndSettings, ModelCard
+from ...store.folders import save_model
 from ...store.model import Model
 from ..export import check_onnx, to_onnx
-from .network import Streaming, WLstmA
+from .classifier import Classifier
+from .clips import MIN_RATE_HZ
+from .convolutions import Convolutions
+from .network import WLstmA
+from .probe import Probe
+from .streaming import COMPLETE_THRESHOLD, Streaming
 
 WEIGHTS_FILE: Final = "weights.npz"
 _MAX_WEIGHTS_BYTES: Final = 64 << 20
-COMPLETE_THRESHOLD: Final = 0.5
+_TOLERANCE: Final = 2e-3  # rounding may tip one of the probe's comparisons
+
+
+class Packaged(NamedTuple):
+    """What a gesture model's folder holds."""
+
+    card: ModelCard
+    graph: bytes
+    classifier: Classifier
+
+    def save(self, folder: Path) -> None:
+        """Write the folder, with the weights as plain arrays."""
+        arrays = {name: it.numpy() for name, it in self.classifier.state_dict().items()}
+        np.savez_compressed(packed := io.BytesIO(), classes=self.classifier.classes, **arrays)
+        save_model(folder, self.card, self.graph, **{WEIGHTS_FILE: packed.getvalue()})
 
 
 def export(
-    network: WLstmA,
-    classes: Sequence[str],
-    labels: Sequence[str],
-    temperature: float,
-    threshold: float,
-    least_motion_db: float,
+    classifier: Classifier, labels: Sequence[str], threshold: float
 ) -> tuple[ModelCard, bytes]:
     """A bare card and the ONNX graph that publishes `labels`, checked against torch."""
-    streaming = Streaming(network, [classes.index(label) for label in labels], temperature)
+    streaming = Streaming(classifier, [classifier.classes.index(label) for label in labels])
     state = streaming.blank_state()
-    frames = network.mean + network.deviation * torch.linspace(-1, 1, FRAMES_PER_DECISION)[:, None]
+    frames = classifier.network.mean + torch.linspace(-1, 1, FRAMES_PER_DECISION)[:, None]
     outputs = ["probabilities", "complete", *(f"next_{name}" for name in state)]
     graph = to_onnx(streaming, {"frames": frames, **state}, outputs)
     card = ModelCard(
         name="gesture",
         task="gesture",
         labels=list(labels),
-        thresholds={
-            "gesture": threshold,
-            "complete": COMPLETE_THRESHOLD,
-            "least_motion_db": least_motion_db,
-        },
-        trained_on=[],
+        thresholds={"gesture": threshold, "complete": COMPLETE_THRESHOLD},
+        front_end=FrontEndSettings(version=2),
+        min_rate_hz=MIN_RATE_HZ,
     )
     with torch.no_grad():
         later = dict(zip(state, streaming(frames, *state.values())[2:], strict=True))
-    check_onnx(Model(card, graph), streaming, {"frames": frames.flip(0), **later})
+    check_onnx(Model(card, graph), streaming, {"frames": frames.flip(0), **later}, _TOLERANCE)
     return card, graph
 
 
-def pack_weights(network: WLstmA) -> bytes:
-    """The content of `WEIGHTS_FILE`: plain arrays."""
-    packed = io.BytesIO()
-    np.savez_compressed(packed, **{k: v.numpy() for k, v in network.state_dict().items()})
-    return packed.getvalue()
-
-
-def load_weights(folder: Path) -> WLstmA:
-    """The network of a model folder."""
+def load_classifier(folder: Path) -> Classifier:
+    """The classifier of a model folder."""
     path = folder / WEIGHTS_FILE
     try:
         with np.load(path) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > _MAX_WEIGHTS_BYTES:
                 raise CsidError(f"{path} is over the limit of {_MAX_WEIGHTS_BYTES >> 20} MiB")
-            network = WLstmA(N_FEATURES, len(arrays["head.bias"]))
-            network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
+            classes = arrays["classes"].tolist()
+            state = {name: torch.from_numpy(arrays[name]) for name in arrays if name != "classes"}
+        n_frames, n_kernels = int(state["probe.n_frames"]), len(state["probe.levels"])
+        probe = Probe(state["probe.read"], len(classes), n_frames, n_kernels)
+        network = WLstmA(N_FEATURES, 1 + len(classes))
+        has_convolutions = "convolutions.phi" in state
+        convolutions = Convolutions(len(classes), network.phi) if has_convolutions else None
+        classifier = Classifier(classes, network, probe, convolutions, len(state["radii"]))
+        classifier.load_state_dict(state)
+    except (OSError, EOFError, ValueError, TypeError, KeyError, RuntimeError, BadZipFile) as error:
         cause = getattr(error, "strerror", None) or "it holds no gesture network"
         raise CsidError(
             f"cannot start from {path}: {cause}; name a gesture model, or use --from-scratch"
         ) from error
-    return network.eval()
+    return classifier.eval()

@@ -1,49 +1,37 @@
 """Trains, calibrates and scores a gesture model."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Final
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
 from ...datasets.labels import fingerprint
-from ...evaluation.figures import Evaluation
-from ...gesture.scoring import evaluate
+from ...gesture.scoring import ScoredSpan, evaluate
 from ...store.card import ModelCard
-from ...store.folders import save_model
 from ...store.model import Model
-from .calibration import Calibration, Fold, calibrate, replay
+from .calibration import Fold, calibrate, replay
+from .classifier import Classifier
 from .clips import Clip, everyday_clips
 from .fit import Recipe, fit
 from .network import WLstmA
-from .package import WEIGHTS_FILE, export, pack_weights
+from .package import Packaged
 from .training_set import TrainingSet, held_out_parts
 
-RARE_LOGIT: Final = math.log(0.1)
 
-
-@dataclass
-class Trained:
+class Trained(NamedTuple):
     """A finished model, and how models trained like it did on clips kept from them."""
 
-    card: ModelCard
-    graph: bytes
-    network: WLstmA
+    packaged: Packaged
     folds: list[Fold]
-    fold_models: list[Model]
-    held_out: Evaluation
-
-    def save(self, folder: Path) -> None:
-        """Write the model folder, with the weights that further teaching can start from."""
-        save_model(folder, self.card, self.graph, **{WEIGHTS_FILE: pack_weights(self.network)})
+    fold_models: list[Packaged]
+    held_out: list[ScoredSpan]
 
 
 def count_steps(training_set: TrainingSet, recipe: Recipe) -> int:
     """How often `train` will call `advance`."""
-    return (recipe.teacher_steps + recipe.steps) * (len(held_out_parts(training_set)) + 1)
+    return (recipe.convolution_steps + recipe.steps) * (len(held_out_parts(training_set)) + 1)
 
 
 def train(
@@ -64,38 +52,27 @@ def train(
     classes, labels = training_set.classes, training_set.labels
     everyday = everyday_clips(recipe.n_scenes, np.random.default_rng(seed))
 
-    def fit_without(held_out: Sequence[Clip]) -> WLstmA:
+    def fit_without(held_out: Sequence[Clip]) -> Classifier:
         kept_back = set(map(id, held_out))
         clips = [clip for clip in training_set.clips if id(clip) not in kept_back]
-        network = fit(clips + everyday, classes, recipe, start, seed, advance)
-        network.head.bias.data[[1 + classes.index(label) for label in training_set.rare]] += (
-            RARE_LOGIT
-        )
-        return network
+        return fit(clips + everyday, classes, recipe, start, seed, advance)
 
-    folds = [
-        Fold(part, fit_without(own), own) for part, own in held_out_parts(training_set).items()
-    ]
-    # Rare classes fill the clips as they do not fill life, and would make the model timid.
-    usual = [
-        fold._replace(
-            held_out=[clip for clip in fold.held_out if clip.label not in training_set.rare]
-        )
-        for fold in folds
-    ]
-    calibration = calibrate(usual, classes, labels)
-
-    def calibration_for(fold: Fold) -> Calibration:
-        others = [other for other in usual if other.name != fold.name]
-        return calibrate(others, classes, labels) if others else Calibration(1.0, 0.45, 0.0)
-
+    parts = held_out_parts(training_set)
+    folds = [Fold(part, fit_without(own), own) for part, own in parts.items()]
+    calibration = calibrate(folds, labels)
     # A fold is never scored with a threshold that was fitted to it.
-    models = [Model(*export(f.network, classes, labels, *calibration_for(f))) for f in folds]
-    trials = [t for b, fold in zip(models, folds, strict=True) for t in replay(b, fold.held_out)]
-    held_out = evaluate(trials, labels)
+    others = [calibrate([it for it in folds if it is not fold], labels) for fold in folds]
+    models, held_out = [], []
+    for fold, own in zip(folds, others, strict=True):
+        card, graph = own.model_of(fold.classifier, labels)
+        models.append(Packaged(card, graph, fold.classifier))
+        held_out += replay(Model(card, graph), fold.held_out)
 
-    network = fit_without([])
-    card, graph = export(network, classes, labels, *calibration)
+    classifier = fit_without([])
+    card, graph = calibration.model_of(classifier, labels)
+    examples = [clip for clip in training_set.clips if clip.label in labels]
+    n_antennas = median_low(int(np.median(it.segments[0].n_antennas)) for it in examples)
+    figures = evaluate(held_out, labels).figures
     recordings = {c.recording.path: c.recording for c in training_set.clips if c.recording}
     real = {
         clip.label for clip in training_set.clips if clip.recording and not clip.recording.simulated
@@ -103,6 +80,7 @@ def train(
     sizes = Counter("simulated" if r.simulated else "real" for r in recordings.values())
     details = {
         "name": name,
+        "min_antennas": min(n_antennas, 2) if recipe.variety.other_links else n_antennas,
         "simulated_labels": [label for label in labels if label not in real],
         "trained_on": [
             " and ".join(f"{count} {kind} recordings" for kind, count in sorted(sizes.items())),
@@ -110,9 +88,10 @@ def train(
             *credit,
             *(f"pre-trained on: {line}" for line in (inherited.trained_on if inherited else [])),
         ],
-        "scores": {f"held_out_{key}": round(value, 3) for key, value in held_out.figures.items()},
+        "scores": {f"held_out_{key}": round(value, 3) for key, value in figures.items()},
         "training_files": sorted(
             {*map(fingerprint, recordings), *(inherited.training_files if inherited else [])}
         ),
     }
-    return Trained(card.model_copy(update=details), graph, network, folds, models, held_out)
+    packaged = Packaged(card.model_copy(update=details), graph, classifier)
+    return Trained(packaged, folds, models, held_out)

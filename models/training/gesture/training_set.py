@@ -10,11 +10,13 @@ import numpy as np
 from ....drivers.errors import CsidError
 from ...datasets.labels import LabelledRecording
 from ...gesture.scoring import NEGATIVE_LABELS, NO_GESTURE, is_negative
-from .clips import Clip, clips_of
+from .clips import Clip, Variety, clips_of
 
 MIN_EXAMPLES: Final = 4
 MAX_CLASSES: Final = 100
 MAX_CLIPS: Final = 20_000
+LAST_TRIALS: Final = "the last trials of each label"
+_SETUP: Final = "set-up "
 _MAX_FOLDS: Final = 3
 _HELD_OUT_SHARE: Final = 0.3
 
@@ -27,14 +29,13 @@ class TrainingSet:
     classes: list[str]  # all that the network tells apart; the first is no gesture
     labels: list[str]  # those that become events
     left_out: list[str]  # for the user: each clip that could not be used, and why
-    rare: Sequence[str] = ()  # classes that are far commoner in the clips than they are in life
 
 
 def prepare(
     recordings: Sequence[LabelledRecording],
     backgrounds: Sequence[LabelledRecording],
     gestures: Sequence[str],
-    n_varied: int,
+    variety: Variety,
     rng: np.random.Generator,
     advance: Callable[[], None],
 ) -> TrainingSet:
@@ -53,7 +54,7 @@ def prepare(
     clips, left_out = [], []
     for whole, group in ((False, recordings), (True, backgrounds)):
         for recording in group:
-            for clip in clips_of(recording, n_varied, rng, whole=whole):
+            for clip in clips_of(recording, variety, rng, whole=whole):
                 if clip.fault:
                     left_out.append(f"{recording.path}: {clip.fault}")
                 else:
@@ -75,28 +76,39 @@ def _check_counts(counts: Counter[str], labels: Sequence[str], left_out: Sequenc
 
 
 def held_out_parts(training_set: TrainingSet) -> dict[str, list[Clip]]:
-    """The clips to keep back in turn, by name: people if there are several, else the last trials.
+    """The clips to keep back in turn, by name.
 
-    Never a random share: clips recorded one after another are too alike.
+    These are people, and set-ups whose person is unknown. With one person they are set-ups, and
+    with one of those the last trials. Never a random share: neighbouring clips are too alike.
     """
-    by_person: dict[str, list[Clip]] = {}
-    for clip in training_set.clips:
-        person = clip.recording.person if clip.recording else ""
-        if person.casefold() not in ("", "unknown"):
-            by_person.setdefault(person, []).append(clip)
     wanted = set(training_set.labels)
-    performers = sorted(p for p, own in by_person.items() if wanted <= {c.label for c in own})
-    if len(performers) > 1:
-        people = performers + sorted(set(by_person) - set(performers))
-        n_folds = min(len(performers), _MAX_FOLDS)
-        groups = [people[fold::n_folds] for fold in range(n_folds)]
-        return {", ".join(g): [clip for p in g for clip in by_person[p]] for g in groups}
+    for name_of in (_person_or_setup, _setup):
+        parts: dict[str, list[Clip]] = {}
+        for clip in training_set.clips:
+            if clip.recording and (name := name_of(clip.recording)):
+                parts.setdefault(name, []).append(clip)
+        whole = [name for name, own in parts.items() if wanted <= {clip.label for clip in own}]
+        if len(whole) > 1:
+            # People first, so that each group gets its share of people and of set-ups.
+            whole.sort(key=lambda name: (name.startswith(_SETUP), name))
+            names, n_folds = whole + sorted(set(parts) - set(whole)), min(len(whole), _MAX_FOLDS)
+            groups = [names[fold::n_folds] for fold in range(n_folds)]
+            return {", ".join(g): [clip for name in g for clip in parts[name]] for g in groups}
 
     last = []
     for label in training_set.classes:
         own = sorted((c for c in training_set.clips if c.label == label), key=_trial_order)
         last += own[len(own) - round(_HELD_OUT_SHARE * len(own)) :]
-    return {"the last trials of each label": last}
+    return {LAST_TRIALS: last}
+
+
+def _person_or_setup(recording: LabelledRecording) -> str:
+    is_known = recording.person.casefold() not in ("", "unknown")
+    return recording.person if is_known else _setup(recording)
+
+
+def _setup(recording: LabelledRecording) -> str:
+    return recording.setup and _SETUP + recording.setup
 
 
 def _trial_order(clip: Clip) -> int:

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 from csid.models.gesture.action import action_times, find_action
-from csid.models.gesture.features import N_SPECTRA
 
 
-def features(*bursts, n_frames=80):
+def levels(*bursts, n_frames=80):
     level = np.zeros(n_frames, np.float32)
     for first, last, height_db in bursts:
         level[first : last + 1] = height_db
-    return np.broadcast_to(level[:, None, None], (n_frames, N_SPECTRA, 9))
+    return level
 
 
 @pytest.mark.parametrize(
@@ -24,11 +23,11 @@ def features(*bursts, n_frames=80):
     ],
 )
 def test_the_action_in_a_clip(bursts, expected):
-    assert find_action(features(*bursts)) == expected
+    assert find_action(levels(*bursts)) == expected
 
 
 def test_a_tight_clip_may_be_in_motion_from_its_first_frame():
-    assert find_action(features((0, 14, 15), n_frames=22)) == (0, 14)
+    assert find_action(levels((0, 14, 15), n_frames=22)) == (0, 14)
 
 
 def test_times_are_those_of_the_windows_middles():

@@ -1,99 +1,94 @@
+"""The logic that makes events, with a stand-in model that takes any motion for a gesture."""
+
 import numpy as np
 import pytest
+from echo_support import frames, impaired, interleave, room, times, tone
+from gesture_support import stand_in_gesture
 
-from csid.drivers.radios.intel5300.records import to_bytes
-from csid.drivers.recordings import load_packets
-from csid.drivers.simulator.recording import Link, simulate
-from csid.models.frontend.v1 import frames_of
-from csid.models.gesture.action import action_times, find_action
-from csid.models.gesture.features import GestureFeatures
-from csid.models.store.folders import BUNDLED, load_model
-from support import disturbed, frozen, packets_in, records_in, sense
+from csid.drivers.packets import Packets
+from csid.models.gesture.features import DIRECTION, PLACE, features_of
+from csid.models.sensor import Sensor
+from csid.models.store.folders import load_model
 
-KNOWN = 18  # a simulated person and room whose gestures the bundled model knows
-ROW = (
-    "still:3,two_hand_wave,still:2,horizontal_wave,still:2,"
-    "two_hand_wave,still:5,horizontal_wave,still:2"
-)
+SPANS = [(2, 4), (7, 8.5), (14, 17)]
 
 
 @pytest.fixture(scope="module")
-def model():
-    return [load_model(BUNDLED / "gesture")]
+def model(tmp_path_factory):
+    return load_model(stand_in_gesture(tmp_path_factory.mktemp("model")))
 
 
-def between(data, start_s, end_s=np.inf):
-    records, time_s = records_in(data), packets_in(data).time_s
-    return to_bytes(records[slice(*time_s.searchsorted([start_s, end_s]))])
+def motions(rate_hz=100, spans=SPANS, **link):
+    time_s = times(19, rate_hz)
+    return room(time_s, sum(tone(time_s, 5, 0.1, *span) for span in spans), **link)
+
+
+def found_in(model, *blocks):
+    return list(Sensor([model]).run(blocks))
 
 
 @pytest.mark.parametrize("rate_hz", [20, 100, 1000])
-def test_gestures_in_a_row_give_one_event_each_at_any_rate(model, rate_hz):
-    data, spans = simulate(ROW, Link(rate_hz), seed=KNOWN)
-    gestures = [span for span in spans if span.label != "still"]
+def test_each_motion_gives_one_event_with_its_times_at_any_rate(model, rate_hz):
+    found = found_in(model, motions(rate_hz))
 
-    found = sense(data, model)
-
-    assert [event.label for event in found] == [span.label for span in gestures]
-    for event, span in zip(found, gestures, strict=True):
-        assert (event.start_s, event.end_s) == pytest.approx(span[1:], abs=0.8)
-        assert event.end_s <= event.decided_s < span.end_s + 1.2
+    np.testing.assert_allclose([(it.start_s, it.end_s) for it in found], SPANS, atol=0.4)
+    assert all(it.end_s <= it.decided_s < it.end_s + 1.2 for it in found)
 
 
-def test_a_stream_that_begins_amid_a_gesture_finds_those_that_follow(model):
-    data, spans = simulate(ROW, Link(50), seed=KNOWN)
-    first, *later = [span for span in spans if span.label != "still"]
+@pytest.mark.parametrize("step_s", [0.03, 0.7])
+def test_events_do_not_depend_on_how_packets_are_blocked(models, model, step_s):
+    bundled = next(it for it in models if it.card.task == "gesture")
+    packets = motions().between(0, 8)
+    whole, cut = Sensor([bundled]), Sensor([bundled])
 
-    found = sense(between(data, first.start_s + 1.5), model)
+    whole.push(packets)
+    for step in packets.in_steps(step_s):
+        cut.push(step)
 
-    assert [event.label for event in found] == [span.label for span in later]
-
-
-@pytest.mark.parametrize("edge", ["start", "end"])
-def test_a_stream_may_begin_or_end_with_the_gesture_itself(data, model, edge):
-    found = []
-    for clip in sorted((data / "wiar" / "two_hand_wave").glob("v9_*")):
-        (frames,) = frames_of([load_packets(clip)])
-        start_s, end_s = action_times(frames.time_s, find_action(GestureFeatures().push(frames)))
-        part = between(clip.read_bytes(), *((start_s,) if edge == "start" else (0, end_s)))
-        found.append([event.label for event in sense(part, model)])
-
-    assert found.count(["two_hand_wave"]) >= 0.75 * len(found) > 0
+    assert whole.runners[0].detector.probabilities == cut.runners[0].detector.probabilities != {}
+    assert found_in(model, *packets.in_steps(step_s)) == found_in(model, packets) != []
 
 
-def test_real_gestures_with_a_pause_give_one_event_each_in_one_stream(data, model):
-    clips = sorted((data / "wiar" / "two_hand_wave").glob("v9_*"))
+def test_a_stream_may_begin_in_motion(model):
+    found = found_in(model, motions(spans=[(0, 2), (6, 8)]))
 
-    records = records_in(b"".join(clip.read_bytes() for clip in clips))
-    records["timestamp_us"] = np.arange(len(records)) * 33_333  # one unbroken stream
-
-    found = sense(to_bytes(records), model)
-
-    assert len(clips) - 2 <= len(found) <= len(clips)
-    assert {event.label for event in found} == {"two_hand_wave"}
+    assert [event.end_s for event in found] == pytest.approx([2, 8], abs=0.4)
 
 
-def test_walking_and_stopping_give_no_gesture(model):
-    script = "still:2,slow_walk:5,stop,still:3,fast_walk:3,turn,slow_walk:3,stop,sit_down,still:3"
+def test_a_gesture_that_the_stream_ends_in_is_decided_then(model):
+    (event,) = found_in(model, motions().between(0, 4))
 
-    assert not [
-        event for seed in range(8) for event in sense(simulate(script, seed=seed)[0], model)
-    ]
+    assert (event.start_s, event.decided_s) == pytest.approx((2, 4), abs=0.4)
 
 
-def test_a_clip_frozen_to_its_mean_channel_gives_no_event(data, model):
-    clips = [p for label in model[0].card.labels for p in (data / "wiar" / label).glob("*[15].dat")]
+def test_the_network_rests_after_some_quiet(model):
+    sensor = Sensor([model])
+    packets = motions(spans=[(2, 2.1)])
 
-    assert len(clips) > 40
-    assert not [clip for clip in clips if sense(frozen(load_packets(clip)), model)]
+    sensor.push(packets.between(0, 3))
+    awake = sensor.runners[0].detector.probabilities
+    found = sensor.push(packets.between(3, 9))
+
+    assert (list(awake), sensor.runners[0].detector.probabilities, found) == (["wave"], {}, [])
 
 
-def test_faint_stirring_in_an_empty_room_is_no_gesture(data, model):
-    assert not sense((data / "rooms" / "empty" / "unknown_roomA_001.dat").read_bytes(), model)
+@pytest.mark.parametrize("seed", range(5))
+def test_splices_second_senders_and_impairments_give_no_event(model, seed):
+    time_s = times(6, 100)
+    first, second = room(time_s, seed=seed), room(time_s + 0.004, seed=seed + 10, mhz=20)
+    wider = room(time_s, seed=seed + 20, mhz=40)
+    spliced = [Packets.join([first.between(0, 3), it.between(3, 6)]) for it in (second, wider)]
+
+    for packets in (*spliced, interleave(first, second), impaired(first, seed)):
+        assert not found_in(model, packets)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_hardware_impairments_on_a_real_empty_room_give_no_gesture(data, model, seed):
-    packets = load_packets(data / "rooms" / "empty" / "unknown_roomB_001.dat")
+def test_features_show_direction_and_only_the_pairs_that_the_link_has():
+    time_s = times(3, 100)
 
-    assert not sense(disturbed(packets.csi[:3000], 55, seed), model)
+    nearing, leaving = (
+        features_of(frames(room(time_s, tone(time_s, hz), n_antennas=2))) for hz in (4, -4)
+    )
+
+    assert nearing[:, DIRECTION][:, 1].min() > 0.5 > -0.5 > leaving[:, DIRECTION][:, 1].max()
+    assert nearing[:, PLACE].any(axis=0).sum() == 4

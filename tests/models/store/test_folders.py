@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -106,3 +107,9 @@ def test_two_models_of_one_name_are_told_apart(folder):
         "csid-gait (gait)",
         "csid-gait (gesture)",
     }
+
+
+def test_a_tasks_name_stands_for_its_bundled_model():
+    named = load_models([Path("gesture"), Path("gait")])
+
+    assert [model.card for model in named] == [model.card for model in load_models()]

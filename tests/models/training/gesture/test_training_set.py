@@ -1,23 +1,24 @@
 from pathlib import Path
 
-from csid.drivers.packets import NO_PACKETS
+import pytest
+
 from csid.drivers.span import Span
 from csid.models.datasets.labels import LabelledRecording
 from csid.models.training.gesture.clips import Clip
 from csid.models.training.gesture.training_set import TrainingSet, held_out_parts
 
 
-def parts(people, trials):
+def parts(people, trials, setups=("",)):
     clips = [
         Clip(
             label,
             Span(label),
-            NO_PACKETS,
             [],
             [],
-            LabelledRecording(Path(), [], person, trial=str(trial)),
+            LabelledRecording(Path(), [], person, setup, str(trial)),
         )
         for person in people
+        for setup in setups
         for trial in trials
         for label in ("wave", "push")
     ]
@@ -37,4 +38,14 @@ def test_several_people_are_each_held_out_whole():
     assert {name: [r.person for r in own] for name, own in found.items()} == {
         "a": ["a"] * 8,
         "b": ["b"] * 8,
+    }
+
+
+@pytest.mark.parametrize("person", ["a", "unknown"])
+def test_with_one_person_each_setup_is_held_out_whole(person):
+    found = parts([person], range(2), ["hall", "lab"])
+
+    assert {name: [r.setup for r in own] for name, own in found.items()} == {
+        "set-up hall": ["hall"] * 4,
+        "set-up lab": ["lab"] * 4,
     }

@@ -1,0 +1,15 @@
+import pytest
+
+from csid.models.evaluation.shares import Share
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [
+        (Share(18, 18), "100.0% (18 of 18; 82-100%)"),
+        (Share(81, 263), "30.8% (81 of 263; 26-37%)"),
+        (Share(0, 20), "0.0% (0 of 20; 0-16%)"),
+    ],
+)
+def test_a_share_is_shown_with_its_counts_and_wilsons_interval(share, text):
+    assert str(share) == text
