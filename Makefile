@@ -45,16 +45,8 @@ build/typing/csid:
 .PHONY: gait-model
 gait-model: .venv/.dev
 	rm -rf build/gait
-	$(BIN)/csid train gait $(addprefix $(DATA)/,hu hu-quiet wiar cai) \
-	  --motion $(DATA)/fog-motion --name csid-gait --out build/gait \
-	  --credit "hu, hu-quiet: Hu et al., doi 10.1109/MSN63567.2024.00018; no terms stated. Their walk and run stand in for slow_walk and fast_walk" \
-	  --credit "wiar: Guo et al., doi 10.1155/2018/6163475; no terms stated" \
-	  --credit "cai: Cai et al., doi 10.3390/s24113414; no terms stated" \
-	  --credit "daphnet, worn sensors: Baechlin et al. 2010, IEEE TITB 14(2); cite" \
-	  --credit "souza, worn sensors: Ribeiro De Souza et al., doi 10.3389/fnins.2022.832463; reported as CC BY 4.0" \
-	  --credit "oday, worn sensors: O'Day et al., doi 10.1186/s12984-022-00992-x; BSD-3-Clause" \
-	  --credit "No radio recording of a real freeze: not validated on patients, and no medical device"
-	cp build/gait/* models/bundled/gait/
+	$(BIN)/python benchmarks/gait_accuracy.py $(DATA) build/gait
+	cp build/gait/gait/* models/bundled/gait/
 
 # The bundled gesture model, and the figures in docs/gestures.md.
 .PHONY: gesture-model

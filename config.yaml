@@ -20,6 +20,10 @@ netlink:
 models:
   # - models/my-gestures
 
+# `watch` keeps false freezes rare, for an unattended room. `test` finds most freezes, for a
+# supervised gait test.
+freezes: watch
+
 # Where events are published. `default` is an ipc:// socket that only the owner and the group
 # can open, and that `csid listen` finds. An address that other machines can reach needs `curve`.
 publish:

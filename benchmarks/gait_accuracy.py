@@ -1,253 +1,279 @@
-"""Reproduces every figure in docs/gait.md.
+"""Reproduces every figure in docs/gait.md, and trains the bundled model into WORK/gait.
 
-DATA holds the public sets: hu, hu-quiet, wiar, cai, rooms and forbes, each with its labels.csv,
-and fog-motion. Four models are trained, which takes most of the half hour that a run needs on one
-core; `--models DIR` keeps them for the next run.
+DATA holds the public sets. What WORK already holds is not made again.
 """
 
 import argparse
-import tempfile
-from collections import Counter, defaultdict
+import pickle
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import correlation, fmean
 
 import numpy as np
-from gait_models import SAW, VARIANTS, Part, models_for
-from rich.console import Console
-from rich.progress import Progress
+import torch
+from gait_folds import (
+    N_FOLDS,
+    SAW,
+    SETS,
+    UNTOUCHED,
+    VARIANTS,
+    Corpus,
+    models_without,
+    train_on_everyone,
+)
 
+from csid.daemon.cli.commands import demo
+from csid.drivers.packets import Packets
 from csid.drivers.recordings import read_packets
 from csid.drivers.simulator import script, worn
 from csid.drivers.simulator.recording import Link, simulate_packets
-from csid.models.datasets.labels import LabelledRecording, read_recordings
+from csid.drivers.span import Span
 from csid.models.evaluation.observation import observe
 from csid.models.evaluation.rates import FalseRate
-from csid.models.gait.activities import activity_of
-from csid.models.gait.scoring import MOVEMENTS, Outcome, evaluate, freeze_scores
-from csid.models.store.card import CARD_FILE
-from csid.models.store.folders import read_card
+from csid.models.evaluation.shares import Share
+from csid.models.gait.activities import ACTIVITIES, activity_of
+from csid.models.gait.scoring import Outcome, evaluate, freeze_scores
+from csid.models.store.card import CARD_FILE, Measurement
+from csid.models.store.folders import default_model, load_model, read_card
 from csid.models.store.model import Model
-from csid.models.training.gait.corpus import find_motion_files
-from csid.models.training.gait.recorded import recorded_examples
-from csid.models.training.gait.simulated import SCENE_S
 
-# hu and hu-quiet share their people. wiar's unknown people, rooms and forbes are never trained on.
-PEOPLE = ({"p1", "p3", "v7"}, {"p2", "p4", "p5", "v8", "v9"})
-SETS = ("hu", "hu-quiet", "wiar", "cai", "rooms", "forbes")
-FIVE_CLASSES = ("slow_walk", "fast_walk", "stop", "sit_stand", "fog")
-LINKS = {
-    "20 Hz": Link(20),
-    "100 Hz": Link(100),
-    "1,000 Hz": Link(1000),
-    "100 Hz at 2.4 GHz": Link(100, "2.4"),
-}
-COMPARED_AT = "100 Hz"
-BACKGROUNDS = "Real backgrounds, 20 Hz"
-FREEZE_FIGURES = (
-    "sensitivity",
-    "specificity",
-    "episode_recall",
-    "median_delay_s",
-    "time_frozen_error",
-)
-N_TEST_SCENES = 40  # for each fold and link
-QUIET_PIECE_S = 16  # as long as hu's clips
+LINKS = {"20 Hz": Link(20), "100 Hz": Link(100), "200 Hz": Link(200), "1,000 Hz": Link(1000)}
+OTHER_LINKS = {"200 Hz, 2.4 GHz": Link(200, "2.4"), "200 Hz, one antenna": Link(200, n_rx=1)}
+HEADLINE = "200 Hz"
+N_ROOMS = 2  # for each walking recording at the headline's rate; else one
+N_SCENES = 20  # scripted, for each fold
+N_DEMOS = 30
+WALKS = ("slow_walk", "fast_walk")
+FOUR_CLASSES = (*WALKS, "sit_stand", "other")
+ON_THE_SPOT = ("jump", "wave", "squat", "pick_up")
+SETTINGS = ("test", "watch")
 
-Results = defaultdict[tuple[str, ...], list[Outcome]]  # (model, kind of stream, condition)
+Results = defaultdict[tuple[str, ...], list[Outcome]]  # by model, setting, source and link
 
 
-def split(data: Path) -> tuple[list[Part], list[LabelledRecording]]:
-    """Two halves that share no person or patient, and the recordings that belong to neither."""
-    recordings = read_recordings(data / name for name in SETS)
-    motion_files = find_motion_files([data / "fog-motion"])
-    patients = sorted({worn.wearer(path) for path in motion_files})
-    halves = [
-        Part(
-            [recording for recording in recordings if recording.person in people],
-            [path for path in motion_files if worn.wearer(path) in patients[half::2]],
-        )
-        for half, people in enumerate(PEOPLE)
-    ]
-    return halves, [r for r in recordings if r.person not in PEOPLE[0] | PEOPLE[1]]
-
-
-def set_of(recording: LabelledRecording) -> str:
-    """The public set that a recording belongs to."""
-    return recording.path.parts[-3]
-
-
-def score_real(
-    results: Results, loaded: list[Model], recordings: Iterable[LabelledRecording]
-) -> None:
-    """Stream real recordings."""
-    for recording in recordings:
-        blocks, spans = read_packets(recording.path), recording.spans
-        outcomes = map(Outcome.of, observe(loaded, blocks, recording.person, spans))
-        for loaded_model, outcome in zip(loaded, outcomes, strict=True):
-            results[loaded_model.card.name, "real", set_of(recording)].append(outcome)
-
-
-def score_simulated(
+def stream(
     results: Results,
-    conditions: dict[str, tuple[list[Model], list[Link]]],
-    sources: Iterable[Path | int],
+    models: Sequence[Model],
+    key: tuple[str, str],
+    blocks: Iterable[Packets],
+    truth: tuple[str, Sequence[Span]],
 ) -> None:
-    """Stream worn-sensor files, or scripted scenes by their seed, each in a new room."""
-    for number, source in enumerate(sources):
-        if isinstance(source, Path):
-            rng = np.random.default_rng(list(source.name.encode()))
-            kind, person, motion = "worn", worn.wearer(source), worn.follow(source, rng)
-        else:
-            rng = np.random.default_rng([1, source])
-            kind, person = "scripted", f"scene {source}"
-            motion = script.perform(script.random_script(rng, SCENE_S), rng)
-        room = int(rng.integers(2**32))
-        for condition, (loaded, links) in conditions.items():
-            blocks = simulate_packets(motion, links[number % len(links)], room)
-            outcomes = map(Outcome.of, observe(loaded, blocks, person, motion.spans))
-            for loaded_model, outcome in zip(loaded, outcomes, strict=True):
-                results[loaded_model.card.name, kind, condition].append(outcome)
+    """Note what some models, as `named` gives them, find in one stream."""
+    for model, seen in zip(models, observe(models, blocks, *truth), strict=True):
+        results[(*model.card.name.split("/"), *key)].append(Outcome.of(seen))
 
 
-def measure(data: Path, folder: Path, n_draws: int, progress: Progress) -> Results:
-    """Train the models, and stream through each what it has not seen."""
+def named(model: Model, setting: str) -> Model:
+    """A model in a setting, with both in its name."""
+    model = model.in_setting(setting)
+    model.card = model.card.model_copy(update={"name": f"{model.card.name}/{setting}"})
+    return model
+
+
+def measure_fold(corpus: Corpus, work: Path, n_draws: int, fold: int) -> Results:
+    """Stream a fold's people through the models that have not seen them."""
+    path = work / f"fold-{fold}.pickle"
+    if path.exists():
+        return pickle.loads(path.read_bytes())
+    *others, saw = models_without(corpus, fold, work, n_draws)
+    both = [named(saw, setting) for setting in SETTINGS]
+    every = [*both, *(named(model, "test") for model in others)]
     results: Results = defaultdict(list)
-    halves, strangers = split(data)
-    for fold, (seen, unseen) in enumerate([halves, halves[::-1]]):
-        loaded = models_for(seen, VARIANTS, folder / f"fold-{fold}", n_draws, progress)
-        saw = [loaded_model for loaded_model in loaded if loaded_model.card.name == SAW]
-        score_real(results, loaded, progress.track(unseen.recordings + strangers[fold::2]))
-        backgrounds = [
-            Link(background=background)
-            for recording in unseen.recordings
-            if set_of(recording) == "hu-quiet"
-            for background in recorded_examples(recording, np.random.default_rng(0))[1]
-        ]
-        conditions = {
-            name: (loaded if name == COMPARED_AT else saw, [link]) for name, link in LINKS.items()
-        } | {BACKGROUNDS: (saw, backgrounds)}
-        scenes = range(fold * N_TEST_SCENES, (fold + 1) * N_TEST_SCENES)
-        score_simulated(results, conditions, progress.track([*unseen.motion_files, *scenes]))
-
-    recordings = halves[0].recordings + halves[1].recordings
-    motion_files = halves[0].motion_files + halves[1].motion_files
-    alone = models_for(Part([], motion_files), ["simulation"], folder, n_draws // 2, progress)
-    score_real(results, alone, [r for r in recordings if set_of(r).startswith("hu")])
-
-    daphnet = [path for path in motion_files if path.name.startswith("daphnet")]
-    others = Part(halves[0].recordings, [path for path in motion_files if path not in daphnet])
-    loaded = models_for(others, ["no-daphnet"], folder, n_draws // 2, progress)
-    score_simulated(results, {COMPARED_AT: (loaded, [LINKS[COMPARED_AT]])}, daphnet)
+    for name, recordings in corpus.recordings.items():
+        for it in recordings:
+            if corpus.fold_of[it.person] == fold:
+                models = every if name == "hu" else both
+                stream(results, models, (name, ""), read_packets(it.path), (it.person, it.spans))
+    for file in corpus.motion_files:
+        if corpus.fold_of[patient := worn.wearer(file)] != fold:
+            continue
+        rng = np.random.default_rng([1, *file.name.encode()])
+        motion, rooms = worn.follow(file, rng), rng.integers(2**32, size=N_ROOMS).tolist()
+        source = "turning" if patient.startswith("souza") else "walking"
+        runs = [(name, rooms[0], every if name == HEADLINE else both) for name in LINKS]
+        runs += [(name, rooms[0], both[:1]) for name in OTHER_LINKS]
+        runs += [("more rooms", room, both) for room in rooms[1:]]
+        for name, room, models in runs if source == "walking" else [(HEADLINE, rooms[0], both)]:
+            blocks = simulate_packets(motion, (LINKS | OTHER_LINKS).get(name, Link(200)), room)
+            stream(results, models, (source, name), blocks, (patient, motion.spans))
+    for seed in range(fold * N_SCENES, (fold + 1) * N_SCENES):
+        rng = np.random.default_rng([1, seed])
+        motion = script.perform(script.random_script(rng, 50), rng)
+        blocks = simulate_packets(motion, LINKS[HEADLINE], seed)
+        stream(results, both, ("scripted", HEADLINE), blocks, (f"scene {seed}", motion.spans))
+    path.write_bytes(pickle.dumps(results))
     return results
 
 
-def verdicts(outcomes: Iterable[Outcome], among: Sequence[str]) -> Counter[tuple[str, str]]:
-    """(labelled, found) for each span of one of some activities. Turns are left out."""
-    return Counter(
-        (activity_of(label), outcome.verdict(start_s, end_s, among))
-        for outcome in outcomes
-        for label, start_s, end_s in outcome.spans
-        if activity_of(label) in among and label != "turn"
-    )
+def share(hits: Sequence[bool]) -> str:
+    """With its count and its 95% interval."""
+    return str(Share(sum(hits), len(hits)))
 
 
-def accuracy(pairs: Counter[tuple[str, str]]) -> float:
-    """The share of verdicts that are right."""
-    return sum(n for (truth, found), n in pairs.items() if truth == found) / pairs.total()
+def false_rate(outcomes: Iterable[Outcome]) -> FalseRate:
+    """Of quiet and moving time together."""
+    return FalseRate(*map(sum, zip(*evaluate(outcomes).false_rates.values(), strict=True)))
 
 
-def false_starts(results: Results, model: str) -> dict[str, FalseRate]:
-    """Over all real recordings; nobody in them freezes."""
-    rates = evaluate(o for name in SETS for o in results[model, "real", name]).false_rates
-    return rates | {"all": FalseRate(*map(sum, zip(*rates.values(), strict=True)))}
+def freezing(outcomes: list[Outcome]) -> dict[str, str]:
+    """A row of the tables of freezes. The interval resamples patients."""
+    scores = freeze_scores(outcomes)
+    people = sorted({it.person for it in outcomes})
+    each = [freeze_scores([it for it in outcomes if it.person == name]) for name in people]
+    recalls = [it["long_episode_recall"] for it in each if "long_episode_recall" in it]
+    means = np.random.default_rng(0).choice(recalls, (2000, len(recalls))).mean(axis=1)
+    low, high = np.percentile(means, [2.5, 97.5])
+    timed = freeze_scores([it for it in outcomes if not it.person.startswith("oday")])
+    rated = [sum(b - a for _, a, b in it.marked("fog")) / it.duration_s for it in outcomes]
+    found = [sum(b - a for (_, a, b), _ in it.freezes()) / it.duration_s for it in outcomes]
+    error = np.abs(np.subtract(rated, found)).mean()
+    return {
+        "Recall": f"{fmean(recalls):.0%} ({low:.0%}-{high:.0%}; {len(recalls)})",
+        "Specificity": f"{scores['specificity']:.1%}",
+        "Sensitivity": f"{scores['sensitivity']:.0%}",
+        "Delay, s": f"{timed.get('median_delay_s', np.nan):.1f}",
+        "False starts an hour": f"{false_rate(outcomes).per_hour:.0f}",
+        "Time frozen: error; r": f"{error:.0%}; {correlation(rated, found):.2f}",
+    }
 
 
-def simulation_alone(results: Results) -> dict[str, float]:
-    """How often each of three kinds of real recording is told from the other two."""
-    pairs = verdicts(results["simulation", "real", "hu"], MOVEMENTS)
-    for outcome in results["simulation", "real", "hu-quiet"]:
-        for start_s in range(0, int(outcome.duration_s) - QUIET_PIECE_S, QUIET_PIECE_S):
-            pairs["still", outcome.verdict(start_s, start_s + QUIET_PIECE_S, MOVEMENTS)] += 1
-    by_kind: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for pair, count in pairs.items():
-        truth, found = (label.removeprefix("slow_").removeprefix("fast_") for label in pair)
-        by_kind[truth][truth, found] += count
-    shares = {kind: accuracy(own) for kind, own in by_kind.items()}
-    return shares | {"mean": fmean(shares.values())}
+def verdicts(outcomes: Iterable[Outcome], labels: Sequence[str] = ()) -> list[tuple[str, str]]:
+    """(labelled, found) for whole clips. Every activity but `still` competes."""
+    return [
+        (activity_of(label), it.verdict(start_s, end_s, ACTIVITIES[1:]))
+        for it in outcomes
+        for label, start_s, end_s in it.spans
+        if label in labels or not labels
+    ]
 
 
-def print_table(title: str, rows: dict[str, dict[str, object]]) -> None:
-    """Print Markdown. A number is a share, unless its column is named *_s."""
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+def balanced(pairs: list[tuple[str, str]]) -> str:
+    """The mean recall of the four classes, and each one's."""
+    each = [
+        fmean(found == name for truth, found in pairs if truth == name) for name in FOUR_CLASSES
+    ]
+    return f"{fmean(each):.1%} ({', '.join(f'{it:.0%}' for it in each)})"
+
+
+def print_table(title: str, rows: dict[str, dict[str, str]]) -> None:
+    """Print Markdown."""
+    columns = list(next(iter(rows.values())))
     print(f"\n| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for name, row in rows.items():
-        cells = [
-            format(value, ".1f" if column.endswith("_s") else ".1%")
-            if isinstance(value := row.get(column, ""), float)
-            else str(value)
-            for column in columns
-        ]
-        print(f"| {name} | {' | '.join(cells)} |")
+        print(f"| {name} | {' | '.join(row.values())} |")
 
 
-def report(results: Results) -> dict[str, float]:
-    """Print the tables, and return the headline figures."""
+def walking(results: Results, setting: str, link: str) -> list[Outcome]:
+    """The walking studies on one link."""
+    more = results[SAW, setting, "walking", "more rooms"] if link == HEADLINE else []
+    return results[SAW, setting, "walking", link] + more
 
-    def freezing(outcomes: list[Outcome], *more: str) -> dict[str, object]:
-        scores = freeze_scores(outcomes)
-        return {name: scores.get(name, "") for name in (*FREEZE_FIGURES, *more)}
 
-    def compared(model: str) -> dict[str, object]:
-        patients = freeze_scores(results[model, "worn", COMPARED_AT])
-        scripted = results[model, "scripted", COMPARED_AT]
-        return {
-            "real_walk_run_sit": accuracy(verdicts(results[model, "real", "hu"], MOVEMENTS)),
-            "real_false_starts": false_starts(results, model)["all"].events,
-            "simulated_sensitivity": patients["sensitivity"],
-            "simulated_specificity": patients["specificity"],
-            "scripted_episode_recall": freeze_scores(scripted)["episode_recall"],
-            "scripted_five_classes": accuracy(verdicts(scripted, FIVE_CLASSES)),
-        }
+def report(results: Results, untouched: Results) -> None:
+    """Print the tables."""
+    for setting in SETTINGS:
+        links = LINKS | OTHER_LINKS if setting == "test" else LINKS
+        groups = {f"Walking, {link}": walking(results, setting, link) for link in links}
+        groups["Walking, untouched patients"] = walking(untouched, setting, HEADLINE)
+        for study in ("daphnet", "oday"):
+            own = groups[f"Walking, {HEADLINE}"]
+            groups[study] = [it for it in own if it.person.startswith(study)]
+        groups["Turning (souza)"] = results[SAW, setting, "turning", HEADLINE]
+        groups["Turning, untouched patients"] = untouched[SAW, setting, "turning", HEADLINE]
+        print_table(setting, {name: freezing(outcomes) for name, outcomes in groups.items()})
+        scripted = freeze_scores(results[SAW, setting, "scripted", HEADLINE])
+        print(f"\nScripted: {', '.join(f'{name} {it:.2f}' for name, it in scripted.items())}")
+        real = {name: results[SAW, setting, name, ""] for name in SETS}
+        everything = [it for own in real.values() for it in own]
+        print(f"Real false starts: {false_rate(everything)}; {evaluate(everything).false_rates}")
+        print({name: sum(it.false_starts() for it in own) for name, own in real.items()})
+
+    real = {name: results[SAW, "watch", name, ""] for name in SETS}
+    walks = {name: verdicts(real[name], ["walk", "run"]) for name in ("hu", "walkers", "fast")}
+    wiar = verdicts(real["wiar"])
+    rows = {
+        "hu: walk, run, sit or stand, other": balanced(verdicts(real["hu"])),
+        "The same, untouched": balanced(verdicts(untouched[SAW, "watch", "hu", ""])),
+        "hu: on the spot called walking": share(
+            [found in WALKS for _, found in verdicts(real["hu"], ON_THE_SPOT)]
+        ),
+        "wiar: on the spot called walking": share([b in WALKS for a, b in wiar if a not in WALKS]),
+        "Walks found": share([found in WALKS for own in walks.values() for _, found in own]),
+        "in walkers and fast": share([b in WALKS for _, b in walks["walkers"] + walks["fast"]]),
+        "in wiar": share([found in WALKS for truth, found in wiar if truth in WALKS]),
+        "wiar: sitting down found": share([b == a for a, b in wiar if a == "sit_stand"]),
+    }
+    print_table("Real", {name: {"Result": text} for name, text in rows.items()})
+
+    def compared(model: str) -> dict[str, str]:
+        row = freezing(results[model, "test", "walking", HEADLINE])
+        activities = balanced(verdicts(results[model, "test", "hu", ""]))
+        return {name: row[name] for name in ("Recall", "Specificity")} | {"hu": activities}
 
     print_table("Model", {model: compared(model) for model in VARIANTS})
-    rates = false_starts(results, SAW)
-    print_table("Real time", {kind: {"false_starts": rate} for kind, rate in rates.items()})
-    by_set = {name: sum(o.false_starts() for o in results[SAW, "real", name]) for name in SETS}
-    print(f"\nBy set: {by_set}")
-    print_table("Real, by simulation alone", {"right": simulation_alone(results)})
 
-    conditions = [*LINKS, BACKGROUNDS]
-    rows = {condition: freezing(results[SAW, "worn", condition]) for condition in conditions}
-    for study in ("daphnet", "oday", "souza"):
-        own = [o for o in results[SAW, "worn", COMPARED_AT] if o.person.startswith(study)]
-        rows[f"{study} alone"] = freezing(own)
-    rows["daphnet, left out of training"] = freezing(results["no-daphnet", "worn", COMPARED_AT])
-    print_table("Simulated from patients", rows)
-    rows = {c: freezing(results[SAW, "scripted", c], "stops_called_freeze") for c in conditions}
-    print_table("Scripted scenes", rows)
-    return compared(SAW) | {"real_false_starts_an_hour": rates["all"].per_hour}
+
+def measurements(results: Results) -> list[Measurement]:
+    """For the bundled model's card."""
+    return [
+        Measurement(
+            setting=setting,
+            rate_hz=link.rate_hz,
+            recall=round(scores["long_episode_recall"], 3),
+            specificity=round(scores["specificity"], 3),
+            false_starts_an_hour=round(false_rate(outcomes).per_hour, 1),
+            simulated=True,
+        )
+        for setting in SETTINGS
+        for name, link in LINKS.items()
+        if (scores := freeze_scores(outcomes := walking(results, setting, name)))
+    ]
+
+
+def demo_steps(gait: Model, seed: int) -> list[tuple[str, bool]]:
+    """Each step of the demo, and whether it is reported during it or within a second of it."""
+    motion = script.perform(script.parse_script(demo.SCENE), np.random.default_rng(seed))
+    models = [gait.in_setting(demo.SETTING), default_model("gesture")]
+    seen, gestures = observe(models, simulate_packets(motion, demo.LINK, seed), "", motion.spans)
+
+    def is_found(label: str, start_s: float, end_s: float) -> bool:
+        if label in gestures.card.labels:
+            return any(it.label == label and it.start_s < end_s for it in gestures.detections)
+        return activity_of(label) in Outcome.of(seen).activity_seconds(start_s, end_s + 1)
+
+    return [(span.label, is_found(*span)) for span in motion.spans]
 
 
 def main() -> None:
-    """Measure and report."""
+    """Train, measure and report."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--models", type=Path, help="keep the trained models here, and reuse them")
-    parser.add_argument("--samples", type=int, default=200_000, help="as for csid train gait")
-    parser.add_argument("--card", type=Path, help="note the headline figures in this model's card")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--samples", type=int, default=60_000, help="as for csid train gait")
+    parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Progress(console=Console(stderr=True), transient=True) as bars,
-    ):
-        results = measure(options.data, options.models or Path(scratch), options.samples, bars)
-    headlines = report(results)
-    if options.card:
-        card = read_card(options.card)
-        scores = card.scores | {f"two_folds_{k}": round(v, 3) for k, v in headlines.items()}
-        text = card.model_copy(update={"scores": scores}).model_dump_json(indent=1)
-        (options.card / CARD_FILE).write_text(text + "\n", encoding="utf-8")
+    torch.set_num_threads(1)
+    corpus, work = Corpus.read(options.data), options.work
+    work.mkdir(parents=True, exist_ok=True)
+    corpus.examples(work)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        bundled = pool.submit(train_on_everyone, corpus, work, options.samples)
+        folds = list(pool.map(partial(measure_fold, corpus, work, options.samples), range(N_FOLDS)))
+    results: Results = defaultdict(list)
+    for fold in folds:
+        for key, outcomes in fold.items():
+            results[key] += outcomes
+    report(results, folds[UNTOUCHED])
+
+    folder = bundled.result()
+    card = read_card(folder).model_copy(update={"measurements": measurements(results)})
+    (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    demos = [demo_steps(load_model(folder), seed) for seed in range(N_DEMOS)]
+    print(f"\nDemos with every step found: {share([all(f for _, f in it) for it in demos])}")
+    print([(steps[0][0], sum(found for _, found in steps)) for steps in zip(*demos, strict=True)])
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ Origin: TypeAlias = Literal["live", "replay", "simulated"]
 
 STATUS_INTERVAL_S: Final = 1.0
 GONE_AFTER_S: Final = 3.0
+_SETTING: Final = "`watch` or `test`; null from a model that has only one setting"
 
 
 class Part(BaseModel):
@@ -93,12 +94,14 @@ class FogStart(EpisodeStart):
     """A freeze of gait has begun."""
 
     topic: Literal["fog.start"] = "fog.start"
+    setting: str | None = Field(default=None, description=_SETTING)
 
 
 class FogEnd(EpisodeEnd):
     """A freeze of gait is over, or can no longer be followed."""
 
     topic: Literal["fog.end"] = "fog.end"
+    setting: str | None = Field(default=None, description=_SETTING)
 
 
 class MotionStart(EpisodeStart):

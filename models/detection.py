@@ -19,6 +19,7 @@ class Detection:
     model: str
     simulated_training: bool = False
     reason: str | None = None  # why an episode ended
+    setting: str | None = None  # the one of its model's settings that found an episode
 
     @property
     def kind(self) -> str:

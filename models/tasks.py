@@ -1,12 +1,13 @@
 """The one list of tasks. It imports none of them, so that a subscriber loads no model."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from .detector import TaskCode
 
 FREEZE: Final = "fog"  # the kind of episode that cues act on
+FreezeSetting: TypeAlias = Literal["watch", "test"]  # an unattended room; a supervised gait test
 ACTIVITY: Final = "activity"  # the topic whose latest label stands in `status`
 
 

@@ -17,8 +17,8 @@ from onnx import TensorProto, helper, numpy_helper
 from csid.daemon import subscribe
 from csid.drivers.simulator.recording import Link, simulate
 from csid.models.gait.activities import ACTIVITIES
-from csid.models.gait.detector import INPUT
-from csid.models.gait.features import N_INPUTS
+from csid.models.gait.v1.detector import INPUT
+from csid.models.gait.v1.features import N_INPUTS
 from support import CSID, require
 
 PATIENCE_S = 40

@@ -34,6 +34,7 @@ class EventBuilder:
             start = self.open_episodes.pop(found.kind)
             # The start's own time, since the host's clock may have been set meanwhile.
             fields = {"time": start.time, "episode": start.episode, "reason": found.reason}
+        fields["setting"] = found.setting  # a field of freezes only
         event = EVENT_CLASSES[found.topic](
             run=self.run.id,
             seq=seq,

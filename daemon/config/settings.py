@@ -21,6 +21,7 @@ from pydantic import (
 from ...drivers.errors import UsageError
 from ...drivers.sources import Source, check_address, is_path, open_source
 from ...drivers.sources.netlink import DEFAULT_BUFFER_MB
+from ...models.tasks import FreezeSetting
 from ..bus.endpoints import check_endpoint
 from .yaml_file import cause, read_yaml
 
@@ -133,6 +134,7 @@ class Config(_Section):
     ]
     netlink: NetlinkConfig = NetlinkConfig()
     models: Annotated[list[_Path], _OneOrMore] = []
+    freezes: Annotated[FreezeSetting, _AnyCase] = "watch"
     publish: Annotated[
         list[Annotated[str, AfterValidator(_endpoint_or_default)]], _OneOrMore, Field(min_length=1)
     ] = [DEFAULT_ENDPOINT]

@@ -8,12 +8,13 @@ they were published, are lines that tell when csid was watching. Each file start
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, Self, TypeAlias
 
-from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
 from ...drivers.errors import CsidError
 from ...drivers.inputs import read_lines
+from ...models.store.card import Measurement, ModelCard
 from ..events import Event, Origin, Part, Status, Versioned, by_topic
 
 ALIVE_INTERVAL_S: Final = 10.0  # each second while a freeze is open
@@ -30,6 +31,14 @@ class ModelInfo(Part):
     labels: list[str]
     simulated_labels: list[str]
     trained_on: list[str]
+    setting: str | None = None
+    measurements: list[Measurement] = Field(default=[])  # of that setting
+
+    @classmethod
+    def of(cls, card: ModelCard, setting: str | None) -> Self:
+        """What a card says of its model in one setting."""
+        own = [it for it in card.measurements if it.setting == setting]
+        return cls.model_validate({**dict(card), "setting": setting, "measurements": own})
 
 
 class Note(Versioned):

@@ -41,7 +41,7 @@ def serve(config: Config) -> None:
         sources = [stack.enter_context(config.open(it.address)) for it in config.sources]
         bus = stack.enter_context(Bus(_endpoints(config, sources), bulk=config.bulk, keys=keys))
         try:
-            loaded = load_models(config.models)
+            loaded = load_models(config.models, config.freezes)
         except CsidError as error:  # a restart would mend it no more than a bad config
             raise UsageError(str(error)) from error
         readers = []
@@ -51,7 +51,7 @@ def serve(config: Config) -> None:
 
         journal = None
         if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):
-            models = [ModelInfo.model_validate(it.card, from_attributes=True) for it in loaded]
+            models = [ModelInfo.of(it.card, it.setting) for it in loaded]
             journal = Journal(config.journal.folder or default_folder(), run, models)
             stack.enter_context(journal)
         stack.enter_context(draining([reader.buffered for reader in readers]))

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, get_args
 
 from ...drivers.errors import CsidError, UsageError
 from ...drivers.recordings import find_recordings, read_packets
@@ -19,6 +19,7 @@ from ...models.detection import Detection
 from ...models.sensor import Sensor
 from ...models.store.folders import load_models
 from ...models.store.model import Model
+from ...models.tasks import FreezeSetting
 from ..bus.event_builder import EventBuilder
 from ..bus.publisher import Bus, Run
 from ..events import Event
@@ -57,6 +58,7 @@ class Observer:
 def replay(
     *paths: Paths,
     models: Iterable[str | Path] = (),
+    freezes: FreezeSetting = "watch",
     speed: float | None = None,
     publish: str | None = None,
     jobs: int = 1,
@@ -70,8 +72,10 @@ def replay(
     """
     if speed is not None and not 0 < speed < math.inf:
         raise UsageError(f"the speed must be above 0, not {speed}")
+    if freezes not in get_args(FreezeSetting):
+        raise UsageError(f"freezes must be watch or test, not {freezes!r}")
     files = find_recordings(path for given in paths for path in _each(given))
-    loaded = load_models([Path(folder) for folder in _each(models)])
+    loaded = load_models([Path(folder) for folder in _each(models)], freezes)
     if min(jobs, len(files)) > 1 and not (speed or publish):
         return _in_parallel(files, loaded, min(jobs, len(files)), observer or Observer())
     return _in_turn(files, loaded, speed, publish, observer or Observer())

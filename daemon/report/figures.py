@@ -78,6 +78,7 @@ class Figures:
             "end": local(self.end_s).isoformat() if track.dated else round(self.end_s, 3),
             **{name: None if it is None else round(it, 3) for name, it in numbers.items()},
             "episodes": len(self.episodes) if self.watched_s else None,
+            "settings": track.settings,
             "activity_s": {label: round(it, 3) for label, it in self.activity_s.items()},
             "gestures": dict(self.gestures),
         }

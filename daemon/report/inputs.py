@@ -7,6 +7,7 @@ from typing import Final
 
 from ...drivers.errors import CsidError
 from ...drivers.recordings import find_recordings
+from ...models.tasks import FreezeSetting
 from .journals import read_captures
 from .track import Capture, Track, join_captures
 
@@ -49,24 +50,28 @@ def _is_journal(path: Path) -> bool:
         return path.suffix == _JOURNAL_SUFFIX or file.read(2) == b'{"'
 
 
-def read_tracks(inputs: Inputs, models: Sequence[Path]) -> tuple[list[Track], list[str]]:
+def read_tracks(
+    inputs: Inputs, models: Sequence[Path], freezes: FreezeSetting = "watch"
+) -> tuple[list[Track], list[str]]:
     """The tracks, and a sentence on each thing that could not be read."""
     captures, problems = read_captures(inputs.journals)
     if inputs.recordings:
-        captures += _play(inputs.recordings, models, problems)
+        captures += _play(inputs.recordings, models, freezes, problems)
     if not captures:
         raise CsidError(problems[0] if problems else "the journal tells of no source yet")
     return join_captures(captures), problems
 
 
-def _play(recordings: list[str], models: Sequence[Path], problems: list[str]) -> list[Capture]:
+def _play(
+    recordings: list[str], models: Sequence[Path], freezes: FreezeSetting, problems: list[str]
+) -> list[Capture]:
     # A report of journals loads no model.
     from ...models.store.folders import load_models
     from ..cli.progress import ReplayProgress
     from ..recording.sidecar import Sidecar
     from .recordings import read_capture
 
-    loaded, captures = load_models(models), []
+    loaded, captures = load_models(models, freezes), []
     with ReplayProgress() as progress:
         progress.began(recordings)
         for path in recordings:

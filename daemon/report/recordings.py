@@ -41,7 +41,7 @@ def read_capture(
         folder=Path(path).resolve().parent,
         dated=dated,
         path=Path(path),
-        models=[ModelInfo.model_validate(it.card, from_attributes=True) for it in loaded],
+        models=[ModelInfo.of(it.card, it.setting) for it in loaded],
         anchors=[(anchor.stream_s, anchor.time.timestamp()) for anchor in sidecar.anchors],
     )
     sensor, builder = Sensor(loaded), EventBuilder(Run(), path, "replay", sidecar.to_utc)

@@ -14,11 +14,11 @@ from .trials import Trial
 
 _HEADINGS: Final = (
     "origin source episode start end start_s end_s duration_s reason confidence model "
-    "simulated_training trials"
+    "simulated_training trials setting"
 )
 EPISODES_TABLE: Final = FileKind(
     "a table of episodes",
-    lambda head: head.decode("utf-8-sig", "replace").split()[:1] == [_HEADINGS.replace(" ", ",")],
+    lambda head: head.decode("utf-8-sig", "replace").startswith("origin,source,episode,start,end,"),
 )
 # Where a formula could begin: at a cell's start, or after a semicolon, at which many locales split.
 _FORMULA: Final = re.compile(r'(?:^|(?<=;))(?=[ "]*[-=+@])')
@@ -52,6 +52,7 @@ def episodes_csv(tracks: Sequence[Track], trials: Sequence[Trial]) -> str:
                 event.model,
                 str(event.simulated_training).lower(),
                 " | ".join(names.get(event.episode, ())),
+                event.setting or "",
             ]
             writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()

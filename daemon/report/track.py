@@ -113,6 +113,8 @@ class Track:
         self.gaps_known = all(capture.gaps_known for capture in captures)
         episodes = (episode for capture in captures for episode in capture.episodes.values())
         self.episodes = sorted(episodes, key=attrgetter("start_s"))
+        used = [it.setting for capture in captures for it in capture.models]
+        self.settings = sorted(filter(None, {*used, *(it.event.setting for it in self.episodes)}))
         self.gestures = sorted(gesture for capture in captures for gesture in capture.gestures)
         self.frozen = Intervals((episode.start_s, episode.end_s) for episode in self.episodes)
         self.start_s = min([captures[0].start_s, *self.frozen.edges[:1, 0].tolist()])

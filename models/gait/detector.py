@@ -1,28 +1,22 @@
 """The gait model on one stream: frames in, activities and freezes out."""
 
-from dataclasses import dataclass, field
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..detection import Detection
-from ..frontend.v1 import FRAMES_PER_DECISION, WINDOW_S, Frames
+from ..frontend.frames import FRAME_RATE_HZ, FRAMES_PER_DECISION, WINDOW_S, Frames, Values
 from ..store.model import Model, check_probabilities
-from .activities import ACTIVITIES, STILL
-from .features import HISTORY_FRAMES, N_INPUTS, FeatureRows, Values, feature_maps, first_history
+from .activities import ACTIVITIES
+from .features import HISTORY_FRAMES, N_FEATURES, to_features
 from .tracker import ActivityTracker, Thresholds
 
-INPUT: Final = "pictures"
+INPUT: Final = "features"  # [decision, frame, feature]
 LAST_OF_DECISION: Final = slice(FRAMES_PER_DECISION - 1, None, FRAMES_PER_DECISION)
-_LINGER_S: Final = 1.3  # stops and weak freezes lie at the edge of what opens the gate
-
-
-def at_rest(thresholds: Thresholds) -> NDArray[np.float32]:
-    """The probabilities that stand in for the model's while it rests."""
-    distillation = (1 - thresholds.still_at_rest) / (len(ACTIVITIES) - 1)
-    is_still = np.arange(len(ACTIVITIES)) == STILL
-    return np.where(is_still, thresholds.still_at_rest, distillation).astype(np.float32)
+LOOK_AHEAD_FRAMES: Final = 4  # the model sees so much of what follows the moment that it judges
+_LINGER_S: Final = 5.0  # many freezes hardly move, and leave the motion gate shut
+_HISTORY: Final = np.arange(HISTORY_FRAMES)
 
 
 def last_motion_s(frames: Frames, before_s: float = -np.inf) -> NDArray[np.float64]:
@@ -37,19 +31,8 @@ def awake(frames: Frames, moved_s: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 
 def moments_s(frames: Frames) -> NDArray[np.float64]:
-    """The moment that each decision is about: the middle of its last frame."""
-    return frames.time_s[LAST_OF_DECISION] - WINDOW_S / 2
-
-
-@dataclass
-class _Segment:
-    """What is remembered of one unbroken segment of signal."""
-
-    tracker: ActivityTracker
-    feature_rows: FeatureRows = field(default_factory=FeatureRows)
-    history: Values | None = None
-    moved_s: float = -np.inf
-    latest: list[float] = field(default_factory=list)
+    """The moment that each decision is about."""
+    return frames.time_s[LAST_OF_DECISION] - WINDOW_S / 2 - LOOK_AHEAD_FRAMES / FRAME_RATE_HZ
 
 
 class GaitDetector:
@@ -57,46 +40,57 @@ class GaitDetector:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._at_rest = at_rest(Thresholds(**model.card.thresholds))
-        self._segment = _Segment(ActivityTracker(model.card))
+        self._at_rest = Thresholds(**model.card.thresholds).at_rest()
+        self._restart()
+
+    def _restart(self) -> None:
+        self._tracker = ActivityTracker(self._model)
+        self._history = np.zeros((HISTORY_FRAMES, N_FEATURES), np.float32)
+        self._moved_s, self._first_s, self._latest = -np.inf, np.inf, list[float]()
 
     @property
     def probabilities(self) -> dict[str, float]:
         """The model's latest output by label; empty while it rests."""
-        return dict(zip(ACTIVITIES, self._segment.latest, strict=False))
+        return dict(zip(ACTIVITIES, self._latest, strict=False))
 
     def check(self) -> None:
         """Run the model as a stream will, and raise if it does not fit its card."""
-        if tuple(self._model.card.labels) != ACTIVITIES:
+        card = self._model.card
+        if tuple(card.labels) != ACTIVITIES:
             raise ValueError(f"a gait model must give {', '.join(ACTIVITIES)}, in this order")
+        for changes in card.settings.values():
+            Thresholds(**card.thresholds | changes)
         for n_decisions in (1, 3):
-            self._classify(np.random.default_rng(0).normal(0, 5, (n_decisions, N_INPUTS)))
+            shape = n_decisions, HISTORY_FRAMES, N_FEATURES
+            self._classify(np.random.default_rng(0).standard_normal(shape, np.float32))
 
-    def _classify(self, inputs: NDArray[np.floating]) -> Values:
-        output = self._model.run({INPUT: inputs.astype(np.float32, copy=False)})[0]
+    def _classify(self, inputs: Values) -> Values:
+        output = self._model.run({INPUT: inputs})[0]
         check_probabilities(output, (len(inputs), len(ACTIVITIES)), exhaustive=True)
         return output
 
     def push(self, frames: Frames) -> list[Detection]:
         """Take the next frames."""
-        segment = self._segment
-        moved_s = last_motion_s(frames, segment.moved_s)
-        rows, asked = segment.feature_rows.push(frames), awake(frames, moved_s)
-        history = first_history(rows) if segment.history is None else segment.history
+        moved_s = last_motion_s(frames, self._moved_s)
+        asked = awake(frames, moved_s)
+        rows = np.concatenate([self._history, to_features(frames)])
         table = np.tile(self._at_rest, (len(asked), 1))
         if asked.any():
-            table[asked] = self._classify(feature_maps(history, rows, asked))
-        segment.history = np.concatenate([history, rows])[-HISTORY_FRAMES:]
-        segment.moved_s, segment.latest = moved_s[-1], table[-1].tolist() if asked[-1] else []
+            firsts = FRAMES_PER_DECISION * (1 + np.flatnonzero(asked))
+            table[asked] = self._classify(rows[firsts[:, None] + _HISTORY])
+        self._history, self._moved_s = rows[-HISTORY_FRAMES:], moved_s[-1]
+        self._latest = table[-1].tolist() if asked[-1] else []
+        self._first_s = min(self._first_s, float(frames.time_s[0]) - WINDOW_S + 1 / FRAME_RATE_HZ)
         times_s = moments_s(frames).tolist(), frames.decided_s[LAST_OF_DECISION].tolist()
         return [
             detection
-            for decision in zip(table.tolist(), *times_s, strict=True)
-            for detection in segment.tracker.step(*decision)
+            for probabilities, moment_s, now_s in zip(table.tolist(), *times_s, strict=True)
+            if moment_s >= self._first_s  # else it is about the time before the segment
+            for detection in self._tracker.step(probabilities, moment_s, now_s)
         ]
 
     def interrupt(self, decided_s: float) -> list[Detection]:
         """The signal has stopped: decide what is pending, and start afresh."""
-        found = self._segment.tracker.finish(decided_s)
-        self._segment = _Segment(ActivityTracker(self._model.card))
+        found = self._tracker.finish(decided_s)
+        self._restart()
         return found

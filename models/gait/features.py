@@ -1,84 +1,69 @@
-"""The 200 values that the gait networks read: the last 8 s of motion, as 20 columns of 10 rows.
+"""What a gait model reads of each frame. Nothing here depends on the static channel."""
 
-Columns widen with age, so that the present is sharp and what led up to it still shows. No row
-depends on the static channel, only on how it changes.
-"""
-
-from typing import Final, TypeAlias
+from itertools import pairwise
+from typing import Final
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from ..frontend.v1 import DOPPLER_HZ, FRAMES_PER_DECISION, Frames
-
-Values: TypeAlias = NDArray[np.float32]
-
-ROWS: Final = (
-    "depth",  # dB, moving power against static power
-    "above_noise",  # dB, capped: it tells motion from noise, and not one link from another
-    "share_2_hz",  # dB, of the moving power
-    "share_4_hz",
-    "share_6_hz",
-    "share_8_hz",  # and above
-    "one_sidedness",  # travel shifts the Doppler one way, trembling both ways
-    "drift_250_ms",  # dB against `depth`: travel leaves the channel changed, trembling does not
-    "drift_1_s",
-    "drift_3_s",
+from ..frontend.frames import (
+    DOPPLER_HZ,
+    DRIFT_LAGS,
+    N_BANDS,
+    RHYTHM_EDGES_HZ,
+    Frames,
+    Values,
+    decibels,
 )
-_COLUMN_FRAMES: Final = (8, 8, *[4] * 7, *[2] * 9, 1, 1)  # oldest first
-N_ROWS: Final = len(ROWS)
-N_COLUMNS: Final = len(_COLUMN_FRAMES)
-N_INPUTS: Final = N_COLUMNS * N_ROWS
-HISTORY_FRAMES: Final = sum(_COLUMN_FRAMES)
 
-_DRIFT_FRAMES: Final = np.array([2, 8, 24])
-_MAX_ABOVE_NOISE_DB: Final = 8.0
-_BAND_OF_BIN: Final = np.minimum(np.abs(DOPPLER_HZ), 8)[:, None] == (2, 4, 6, 8)
-_BANDS: Final = (_BAND_OF_BIN / _BAND_OF_BIN.sum(axis=0)).astype(np.float32)
-_OPPOSITES: Final = ((DOPPLER_HZ[:, None] == (2, 4, 6, 8)) * np.float32(1)) - (
-    DOPPLER_HZ[:, None] == (-2, -4, -6, -8)
-)
-_COLUMNS: Final = np.diag(1 / np.array(_COLUMN_FRAMES, np.float32)).repeat(_COLUMN_FRAMES, axis=1)
+_EDGES_HZ: Final = (0, 3, 5, 7, 11, 17, 25, 37, 55, 101)
+_QUANTILES: Final = np.array([0.25, 0.5, 0.8, 0.95], np.float32)[:, None]
+_WIDTHS: Final = {
+    "known": 1,  # 1; rows from before a segment began are all 0
+    "level": 1,  # of the moving power against the static power
+    "above_floor": 1,
+    "shares": len(_EDGES_HZ) - 1,  # of the moving power, by unsigned Doppler band
+    "quantiles": len(_QUANTILES),  # log of the Doppler below which these shares lie
+    "direction": 2,  # approaching less receding, of slow and of fast echoes
+    "drift": len(DRIFT_LAGS),  # against `level`: travel changes the channel, trembling does not
+    "rhythm": N_BANDS * (len(RHYTHM_EDGES_HZ) - 1),
+    "flutter": N_BANDS,  # how much each band's power varies within the frame
+    "link": 3,  # log rate, coverage, and whether it has one antenna
+}
+_STARTS: Final = np.cumsum([0, *_WIDTHS.values()]).tolist()
+FEATURES: Final = {name: slice(*at) for name, at in zip(_WIDTHS, pairwise(_STARTS), strict=True)}
+N_FEATURES: Final[int] = _STARTS[-1]
+HISTORY_FRAMES: Final = 128  # what one decision sees
 
-
-class FeatureRows:
-    """Turns the frames of one unbroken segment into rows, [frame, row]."""
-
-    def __init__(self) -> None:
-        self._shapes: NDArray[np.complex64] | None = None
-
-    def push(self, frames: Frames) -> Values:
-        """The rows of the next frames."""
-        reach = _DRIFT_FRAMES[-1]
-        before = frames.shape[:1].repeat(reach, axis=0) if self._shapes is None else self._shapes
-        shapes = np.concatenate([before, frames.shape])
-        self._shapes = shapes[-reach:]
-        earlier = shapes[np.arange(reach, len(shapes))[:, None] - _DRIFT_FRAMES]
-        likeness = np.abs(np.vecdot(earlier, frames.shape[:, None]))  # [frame, lag, pair]
-        n_pairs = np.maximum((likeness > 0).sum(axis=2, dtype=np.float32), 1)
-        drift = 1 - likeness.sum(axis=2) / n_pairs
-
-        # Products are taken a frame at a time, so that rounding does not depend on the block.
-        power = 10 ** (frames.doppler_db[:, None] / 10)
-        mean = power.mean(axis=2)
-        rows = np.empty((len(frames), N_ROWS), np.float32)
-        rows[:, 0] = frames.depth_db
-        rows[:, 1:2] = np.clip(10 * np.log10(mean), 0, _MAX_ABOVE_NOISE_DB)
-        rows[:, 2:6] = 10 * np.log10((power @ _BANDS)[:, 0] / mean)
-        rows[:, 6:7] = np.abs(power @ _OPPOSITES).mean(axis=2) / mean
-        rows[:, 7:] = 10 * np.log10(np.maximum(drift, 6e-5)) - frames.depth_db[:, None]
-        return rows
+_UNSIGNED_HZ: Final = np.arange(2, 101, 2)
+_FOLD: Final = np.equal.outer(np.abs(DOPPLER_HZ), _UNSIGNED_HZ).astype(np.float32)
+_BANDS: Final = np.diff(np.less.outer(np.abs(DOPPLER_HZ), _EDGES_HZ)).astype(np.float32)
+_SIGNS: Final = (np.sign(DOPPLER_HZ) * [abs(DOPPLER_HZ) < 7, abs(DOPPLER_HZ) > 7]).T.astype("f4")
+_FAINTEST: Final = np.float32(1e-6)
 
 
-def first_history(rows: Values) -> Values:
-    """What stands in for the time before a segment began: its first decision's rows, held."""
-    return np.tile(rows[:FRAMES_PER_DECISION], (HISTORY_FRAMES // FRAMES_PER_DECISION, 1))
-
-
-def feature_maps(history: Values, rows: Values, wanted: NDArray[np.bool_]) -> Values:
-    """[decision, 200] for the `wanted` decisions in `rows`, which follow those of `history`."""
-    windows = sliding_window_view(np.concatenate([history, rows]), (HISTORY_FRAMES, N_ROWS))
-    chosen = windows[FRAMES_PER_DECISION::FRAMES_PER_DECISION, 0][wanted]
-    columns: Values = np.matmul(_COLUMNS, chosen, dtype=np.float32)
-    return columns.reshape(-1, N_INPUTS)
+def to_features(frames: Frames) -> Values:
+    """[frame, feature], each of about unit size."""
+    # Products are taken a frame at a time, so that rounding does not depend on the block.
+    excess = np.maximum(frames.doppler - 2 * frames.floor, 0)[:, None]
+    folded = excess @ _FOLD
+    below = folded.cumsum(axis=2)
+    total = below[:, :, -1] + _FAINTEST
+    # Each bin counts by its part that lies below the quantile, which interpolates within it.
+    beyond = (_QUANTILES * below[:, :, -1:] - below + folded) / (folded + np.float32(1e-12))
+    quantile_hz = 1 + 2 * beyond.clip(0, 1).sum(axis=2)
+    band_db = decibels(frames.band_power)
+    columns = [
+        np.ones_like(total),
+        (decibels(total) + 35) / 10,
+        frames.motion_db[:, None] / 10 - 1,
+        decibels((excess @ _BANDS)[:, 0] / total + np.float32(1e-3)) / 10 + 1.5,
+        np.log2(quantile_hz) - 2,
+        2 * (excess @ _SIGNS)[:, 0] / total,
+        decibels((frames.drift + _FAINTEST) / total) / 7,
+        frames.rhythm_db.reshape(len(frames), -1).clip(-35, 10) / 7 + 2,
+        np.log1p(band_db.max(axis=1) - band_db.min(axis=1)) - 1,
+        np.log2(frames.rate_hz.clip(10)[:, None] / 60),
+        frames.coverage[:, None] - 1,
+        frames.n_antennas[:, None] == 1,
+    ]
+    return np.concatenate(columns, axis=1, dtype=np.float32)

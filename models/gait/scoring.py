@@ -13,7 +13,7 @@ from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
 from .activities import ACTIVITIES, activity_of
 
-MOVEMENTS: Final = ("slow_walk", "fast_walk", "sit_stand")
+_LONG_FREEZE_S: Final = 3.0
 _AFTER_STOP_S: Final = 1.0  # a freeze that begins this long after a stop is still the stop's doing
 
 
@@ -102,6 +102,7 @@ def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
     seconds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     delays_s: list[float] = []
     recalled: list[bool] = []
+    long_recalled: defaultdict[str, list[bool]] = defaultdict(list)  # by person
     stops: list[bool] = []
     for outcome in outcomes:
         marked, freezes = outcome.marked("fog"), outcome.freezes()
@@ -114,6 +115,8 @@ def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
         for span in marked:
             announced_s = [at_s for freeze, at_s in freezes if _overlap_s([freeze], [span])]
             recalled.append(bool(announced_s))
+            if span.end_s - span.start_s >= _LONG_FREEZE_S:
+                long_recalled[outcome.person].append(bool(announced_s))
             # A freeze that was open before the onset was not detected with any delay.
             delays_s += [at_s - span.start_s for at_s in announced_s[:1] if at_s >= span.start_s]
         for stop in outcome.marked("stop"):
@@ -127,6 +130,7 @@ def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
         "sensitivity": [s["hit"] / s["marked"] for s in frozen],
         "specificity": [1 - (s["found"] - s["hit"]) / (s["all"] - s["marked"]) for s in free],
         "episode_recall": recalled,
+        "long_episode_recall": [fmean(own) for own in long_recalled.values()],
         "time_frozen_error": [abs(s["found"] - s["marked"]) / s["all"] for s in people if s["all"]],
         "stops_called_freeze": stops,
     }

@@ -6,23 +6,25 @@ Each change must gather evidence first: a running sum of log odds that never fal
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from operator import attrgetter
 from typing import Final, NamedTuple
 
+import numpy as np
+
 from ..detection import Detection
-from ..frontend.v1 import FRAME_RATE_HZ, FRAMES_PER_DECISION
-from ..store.card import ModelCard
+from ..frontend.frames import DECISION_S, Values
+from ..store.model import Model
 from .activities import ACTIVITIES, FAST_WALK, FOG, OTHER, SIT_STAND, SLOW_WALK, STILL
 
-DECISION_S: Final = FRAMES_PER_DECISION / FRAME_RATE_HZ
-
 _WALKS: Final = (SLOW_WALK, FAST_WALK)
+_RECOVERIES: Final = (*_WALKS, SIT_STAND)
 _MAX_STEP: Final = 1.5  # of evidence, so that no single decision changes anything
 _UNKNOWN_PROBABILITY: Final = 0.2  # what the first activity of a segment must beat
 _SETTLED_WALK_S: Final = 1.5
 _MEANS_TO_WALK_S: Final = 3.0
 _LONGEST_RISE_S: Final = 4.5
+_AWAIT_RECOVERY_S: Final = 3.0
 _TINY: Final = 1e-4
 
 
@@ -43,6 +45,12 @@ class Thresholds:
         values = astuple(self)
         if min(values) <= 0 or max(values[:3]) >= 1:
             raise ValueError("thresholds must be above 0, and probabilities below 1")
+
+    def at_rest(self) -> Values:
+        """The probabilities that stand in for the model's while it rests."""
+        each_other = (1 - self.still_at_rest) / (len(ACTIVITIES) - 1)
+        is_still = np.arange(len(ACTIVITIES)) == STILL
+        return np.where(is_still, self.still_at_rest, each_other).astype(np.float32)
 
 
 class _Phase(NamedTuple):
@@ -76,9 +84,10 @@ class _Evidence:
 class ActivityTracker:
     """The activity and the open freeze of one unbroken segment."""
 
-    def __init__(self, card: ModelCard) -> None:
-        self._card = card
-        self._limits = Thresholds(**card.thresholds)
+    def __init__(self, model: Model) -> None:
+        self._card, self._setting = model.card, model.setting
+        changes = model.card.settings.get(model.setting or "", {})
+        self._limits = Thresholds(**model.card.thresholds | changes)
         self._phase: _Phase | None = None
         self._reported: _Phase | None = None
         self._onset_s = 0.0  # of the last reported activity; the next is never dated before it
@@ -121,9 +130,17 @@ class ActivityTracker:
         self._turn.add(_log_odds(self._limits.fog_hold_probability) - _log_odds(fog), fog, time_s)
         if not self._phase or self._turn.total < self._limits.fog_end:
             return []
+        if self._card.front_end.version == 1:  # its models give the events that they always gave
+            activity = max((STILL, *_WALKS, OTHER), key=probabilities.__getitem__)
+            reason = "recovered"
+        elif sum(probabilities[it] for it in _RECOVERIES) > 0.5:
+            activity, reason = max(_RECOVERIES, key=probabilities.__getitem__), "recovered"
+        elif time_s - self._turn.since_s >= _AWAIT_RECOVERY_S:
+            activity, reason = max((STILL, OTHER), key=probabilities.__getitem__), "still"
+        else:
+            return []
         end_s, self._turn = self._turn.since_s, _Evidence()
-        end = self._detection("fog.start", self._phase, now_s).ended("recovered", end_s, now_s)
-        activity = max((STILL, *_WALKS, OTHER), key=probabilities.__getitem__)
+        end = self._detection("fog.start", self._phase, now_s).ended(reason, end_s, now_s)
         return [end, *self._enter(_Phase(activity, end_s, probabilities[activity]), now_s)]
 
     def _challenger(self, probabilities: Sequence[float], time_s: float) -> _Phase | None:
@@ -169,7 +186,8 @@ class ActivityTracker:
     def _detection(self, topic: str, phase: _Phase, now_s: float) -> Detection:
         label, confidence = ACTIVITIES[phase.activity], round(phase.confidence, 3)
         name, is_simulated = self._card.name, label in self._card.simulated_labels
-        return Detection(topic, label, phase.since_s, None, now_s, confidence, name, is_simulated)
+        found = Detection(topic, label, phase.since_s, None, now_s, confidence, name, is_simulated)
+        return found if topic == "activity" else replace(found, setting=self._setting)
 
 
 def _log_odds(probability: float) -> float:

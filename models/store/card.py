@@ -23,6 +23,17 @@ class FrontEndSettings(_Part):
     version: Literal[1, 2] = 1
 
 
+class Measurement(_Part):
+    """How a model did in one setting at one packet rate, on people it had not seen."""
+
+    setting: str
+    rate_hz: FiniteFloat
+    recall: FiniteFloat
+    specificity: FiniteFloat
+    false_starts_an_hour: FiniteFloat  # in the same streams
+    simulated: bool
+
+
 class ModelCard(_Part):
     """What a model is, what it learned from and how well it did."""
 
@@ -33,10 +44,12 @@ class ModelCard(_Part):
     simulated_labels: list[str] = []  # known only from simulation
     front_end: FrontEndSettings = FrontEndSettings()
     thresholds: dict[str, FiniteFloat] = {}
+    settings: dict[str, dict[str, FiniteFloat]] = {}  # changes to `thresholds`; first the default
     min_rate_hz: Annotated[float, Field(gt=0)] = MIN_RATE_HZ
     min_antennas: Annotated[int, Field(ge=1)] = 1
     trained_on: list[str] = []  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}
+    measurements: list[Measurement] = []
     graph_sha256: str | None = None  # the first release wrote none
     training_files: list[str] = []  # fingerprints, so that evaluation can tell them
 

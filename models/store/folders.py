@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ...drivers.errors import CsidError
 from ...drivers.inputs import read_limited
 from ...drivers.outputs import Outputs
-from ..tasks import TASKS
+from ..tasks import TASKS, FreezeSetting
 from .card import CARD_FILE, GRAPH_FILE, ModelCard
 from .model import Model, one_line
 
@@ -66,7 +66,7 @@ def find_model(name: Path) -> Model:
     return default_model(str(name)) if is_task_name(name) else load_model(name)
 
 
-def load_models(folders: Sequence[Path] = ()) -> list[Model]:
+def load_models(folders: Sequence[Path] = (), freezes: FreezeSetting = "watch") -> list[Model]:
     """The bundled models, each replaced by the one in `folders` that has its task."""
     chosen: dict[str, Path] = {}
     for folder in map(Path, folders):
@@ -78,7 +78,7 @@ def load_models(folders: Sequence[Path] = ()) -> list[Model]:
     for model in loaded:
         if names[(card := model.card).name] > 1:  # status and the journal go by name
             model.card = card.model_copy(update={"name": f"{card.name} ({card.task})"})
-    return loaded
+    return [model.in_setting(freezes) for model in loaded]
 
 
 def save_model(folder: Path, card: ModelCard, graph: bytes, **more_files: bytes) -> None:

@@ -1,7 +1,8 @@
 """A model that is ready to run."""
 
 from collections.abc import Mapping
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import onnxruntime
@@ -20,6 +21,7 @@ class Model:
 
     def __init__(self, card: ModelCard, graph: bytes | None = None) -> None:
         self.card = card
+        self.setting = next(iter(card.settings), None)
         if graph is None:
             return
         options = onnxruntime.SessionOptions()
@@ -28,6 +30,12 @@ class Model:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4  # errors arrive as exceptions
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def in_setting(self, setting: str) -> Self:
+        """The same model in one of its card's settings. Without such a one it stays as it is."""
+        model = copy(self)
+        model.setting = setting if setting in self.card.settings else self.setting
+        return model
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
         """The graph's outputs."""

@@ -24,8 +24,8 @@ SCENE: Final = (
     "still:3,two_hand_wave,still:4,slow_walk:5,stop,still:2.5,"
     "slow_walk:4,fog:5,slow_walk:3,stop,still:3,sit_down:2.5,still:3"
 )
-SEED: Final = 91  # a room in which the models find the whole scene; in most they miss a part
-_LINK: Final = Link(rate_hz=100)
+SETTING: Final = "test"
+LINK: Final = Link(rate_hz=100)
 _SCENE_WIDTH: Final = 25
 _DELIVERY_S: Final = 10.0
 
@@ -38,28 +38,29 @@ _DELIVERY_S: Final = 10.0
 )
 @click.option(
     "--seed",
-    default=SEED,
+    default=0,
     type=click.IntRange(0),
-    help="Another person and room. The default is one that suits the models.",
+    help="Another person and room.",
 )
 @click.option("--view", is_flag=True, help="Watch it in a browser, round and round until Ctrl-C.")
 @options.as_json
 def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
     """Play a simulated scene, and show the events that come over the bus beside it."""
     speed = speed or (1 if view else 2)
-    recording, spans = simulate(SCENE, _LINK, seed)
+    recording, spans = simulate(SCENE, LINK, seed)
     # A socket of its own: nothing that waits for real freezes can hear this one.
     with (
         TemporaryDirectory(prefix="csid-demo-") as folder,
         Bus.for_replay(f"ipc://{folder}/events", lossless=False) as bus,
         _page_of(bus) if view else nullcontext(),
         subscribe(*EVENT_CLASSES, endpoint=bus.endpoints[0]) as subscription,
-        Player(load_models(), origin="simulated", speed=speed, bus=bus) as player,
+        Player(load_models(freezes=SETTING), origin="simulated", speed=speed, bus=bus) as player,
     ):
         bus.await_subscriber()
         click.echo(
             f"This is a SIMULATED person in a simulated room: {spans[-1].end_s:.0f} s of WiFi, "
-            f"played at {speed:g} times real time.\nThe models and the bus are the real ones. "
+            f"played at {speed:g} times real time.\nThe models and the bus are the real ones, "
+            f"with --freezes {SETTING}. "
             f"To listen in: csid listen --connect {bus.endpoints[0]}\n",
             err=True,
         )

@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
+
+from ....models.tasks import FreezeSetting
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 models = click.option(
@@ -12,6 +15,11 @@ models = click.option(
     multiple=True,
     type=click.Path(path_type=Path),
     help="A model folder, in place of the bundled model of its task.",
+)
+freezes = click.option(
+    "--freezes",
+    type=click.Choice(get_args(FreezeSetting), case_sensitive=False),
+    help="watch keeps false freezes rare; test finds most, for a supervised gait test.",
 )
 config = click.option(
     "--config", "config_path", metavar="FILE", type=click.Path(path_type=Path), help="Settings."

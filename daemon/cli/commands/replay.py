@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ....models.tasks import FreezeSetting
 from . import options
 
 
@@ -15,6 +16,7 @@ from . import options
 @click.option("--speed", metavar="N", type=float, help="Pace the replay; 1 is real time.")
 @click.option("--publish", metavar="ENDPOINT", help="Wait for a subscriber, and publish to it.")
 @options.models
+@options.freezes
 @click.option(
     "--jobs",
     metavar="N",
@@ -23,11 +25,13 @@ from . import options
     help="Processes that share the files.  [default: one a core]",
 )
 def command(
+    *,
     paths: tuple[str, ...],
     as_json: bool,
     speed: float | None,
     publish: str | None,
     models: tuple[Path, ...],
+    freezes: FreezeSetting | None,
     jobs: int,
 ) -> None:
     """Find the events in .dat files and folders. Each file is a fresh stream."""
@@ -40,7 +44,13 @@ def command(
     n_events = 0
     with ReplayProgress() as progress:
         for event in replay(
-            paths, models=models, speed=speed, publish=publish, jobs=jobs, observer=progress
+            paths,
+            models=models,
+            freezes=freezes or "watch",
+            speed=speed,
+            publish=publish,
+            jobs=jobs,
+            observer=progress,
         ):
             progress.echo(event.to_json() if as_json else describe(event))
             n_events += 1

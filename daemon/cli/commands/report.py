@@ -10,6 +10,7 @@ import click
 
 from ....drivers.errors import UsageError
 from ....drivers.outputs import FileKind, Outputs, check_output
+from ....models.tasks import FreezeSetting
 from .. import complain
 from . import options
 
@@ -28,18 +29,22 @@ _FILE: Final = click.Path(dir_okay=False, path_type=Path)
 @click.option("--csv", "sheet", metavar="F.csv", type=_FILE, help="Write a row for each episode.")
 @options.as_json
 @options.models
+@options.freezes
 def command(
+    *,
     paths: tuple[str, ...],
     out: Path | None,
     spans: Path | None,
     sheet: Path | None,
     as_json: bool,
     models: tuple[Path, ...],
+    freezes: FreezeSetting | None,
 ) -> None:
     """Summarise journals or recordings: freezing, activities, gestures and missing signal.
 
     Days and times are local; set TZ for another zone. The table of trials has the columns
-    trial, path, start_s and end_s; or, for times of day, trial, start and end.
+    trial, path, start_s and end_s; or, for times of day, trial, start and end. With it,
+    recordings are played with --freezes test unless told otherwise.
     """
     from ...report.inputs import find_inputs, read_tracks
     from ...report.spreadsheet import EPISODES_TABLE, episodes_csv
@@ -56,7 +61,7 @@ def command(
     for path, kind in ((out, _PAGE), (sheet, EPISODES_TABLE)):
         if path:
             check_output(path, kind, [*inputs.journals, *inputs.recordings, spans])
-    tracks, problems = read_tracks(inputs, models)
+    tracks, problems = read_tracks(inputs, models, freezes or ("test" if spans else "watch"))
     trials = read_trials(spans, tracks) if spans else []
     with Outputs() as outputs:
         if out:

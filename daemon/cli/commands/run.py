@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ....models.tasks import FreezeSetting
 from . import options
 
 
@@ -19,12 +20,15 @@ from . import options
 @click.option("--publish", metavar="ENDPOINT", multiple=True, help="Where to publish events.")
 @click.option("--journal", metavar="DIR", help="Where to keep events.")
 @options.models
+@options.freezes
 def command(
+    *,
     config_path: Path | None,
     sources: tuple[str, ...],
     publish: tuple[str, ...],
     journal: str | None,
     models: tuple[Path, ...],
+    freezes: FreezeSetting | None,
 ) -> None:
     """Run the daemon until all its sources have ended. Options override the config."""
     from ...config.settings import Config, parse_source
@@ -38,6 +42,7 @@ def command(
         publish=publish,
         journal=journal and {"folder": journal},
         models=models,
+        freezes=freezes,
     )
     configure_logging(config.log.level, as_json=config.log.format == "json")
     keep_freed_memory()

@@ -26,14 +26,14 @@ _PATH = click.Path(path_type=Path)
     default=500,
     show_default=True,
     type=click.IntRange(8, 5000),
-    help="Scripted scenes of 40 s to simulate.",
+    help="Scripted scenes of 50 s to simulate.",
 )
 @click.option(
     "--samples",
-    default=200_000,
+    default=60_000,
     show_default=True,
     type=click.IntRange(1000, 5_000_000),
-    help="Feature maps that each network is shown.",
+    help="Decisions that each large network is shown; the encoder's training grows with it.",
 )
 @click.option("--tune", is_flag=True, help="First search for training settings, with optuna.")
 @click.option(

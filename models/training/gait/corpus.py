@@ -35,11 +35,11 @@ def gather(
     """All examples. Some of the simulated ones lie on still parts of the recordings."""
     rng = np.random.default_rng(seed)
     examples: list[Example] = []
-    backgrounds: list[Background] = []
+    backgrounds: list[tuple[str, Background]] = []
     for recording in progress.track(recordings, description="reading recordings"):
         found, still_parts = recorded_examples(recording, rng)
         examples += found
-        backgrounds += still_parts
+        backgrounds += [(recording.person, part) for part in still_parts]
     for path in progress.track(motion_files, description="simulating worn sensors"):
         examples += worn_examples(path, backgrounds, rng)
     for _ in progress.track(range(n_scenes), description="simulating scenes"):

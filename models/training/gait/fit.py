@@ -1,4 +1,4 @@
-"""Fits a network to feature maps, and searches for its training settings."""
+"""Fits a network, and searches for its training settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,25 +8,21 @@ import optuna
 import torch
 from torch import Tensor, nn
 
-from ...gait.features import N_INPUTS, N_ROWS, ROWS
-
-_IS_DEPTH: Final = torch.arange(N_INPUTS) % N_ROWS == ROWS.index("depth")
-_DEPTH_JITTER_DB: Final = 2.0  # the same motion, nearer to the link or further from it
-_NOISE: Final = 0.3  # in deviations of each input
 _CHUNK: Final = 512
 
 
 class Samples(NamedTuple):
-    """Inputs with the classes that each may be; a label can leave several open."""
+    """Inputs with their targets."""
 
     inputs: Tensor  # [sample, input]
-    allowed: Tensor  # [sample, class], bool
+    targets: Tensor  # [sample, class], probabilities
+    allowed: Tensor  # [sample, class], bool: what the label leaves open
     weights: Tensor  # [sample], how often each is to be drawn
 
     def draw(self, n_samples: int) -> "Samples":
         """A random choice by weight, in which all weigh alike."""
-        chosen = torch.multinomial(self.weights, n_samples, replacement=True)
-        return Samples(self.inputs[chosen], self.allowed[chosen], torch.ones(n_samples))
+        at = torch.multinomial(self.weights, n_samples, replacement=True)
+        return Samples(self.inputs[at], self.targets[at], self.allowed[at], torch.ones(n_samples))
 
 
 @dataclass(frozen=True)
@@ -54,45 +50,48 @@ class Standardise(nn.Module):
         """The standardised inputs."""
         return (inputs - self.mean) / self.deviation
 
-    def jittered(self, feature_maps: Tensor) -> Tensor:
-        """Standardised feature maps, each as it might have come out in another room."""
-        shift_db = _DEPTH_JITTER_DB * torch.randn(len(feature_maps), 1) * _IS_DEPTH
-        return self.forward(feature_maps + shift_db) + _NOISE * torch.randn_like(feature_maps)
 
-
-def loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Cross-entropy against the sum of the allowed classes."""
-    among_allowed = logits.masked_fill(~allowed, -torch.inf).logsumexp(dim=1)
-    return (logits.logsumexp(dim=1) - among_allowed).mean()
+def descend(
+    network: nn.Module, batch_loss: Callable[[int], Tensor], n_steps: int, settings: Settings
+) -> None:
+    """Minimise a loss by AdamW, and leave the network in eval mode."""
+    optimiser = torch.optim.AdamW(
+        network.parameters(), betas=(settings.momentum, 0.99), weight_decay=0.1, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, settings.learning_rate, n_steps, pct_start=0.15, cycle_momentum=False
+    )
+    network.train()
+    for step in range(n_steps):
+        optimiser.zero_grad()
+        torch.autograd.backward(batch_loss(step))
+        optimiser.step()
+        schedule.step()
+    network.eval()
 
 
 def fit(
     network: nn.Module,
     samples: Samples,
-    prepare: Callable[[Tensor], Tensor],
     settings: Settings,
     n_draws: int,
     advance: Callable[[int], None] = lambda _: None,
 ) -> None:
-    """Train on `n_draws` samples, passed through `prepare`, and leave the network in eval mode."""
+    """Train on `n_draws` of the samples."""
     n_steps = max(n_draws // settings.batch_size, 4)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(settings.momentum, 0.99), weight_decay=0.1, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, settings.learning_rate, n_steps, pct_start=0.1, cycle_momentum=False
-    )
     order = torch.multinomial(samples.weights, n_steps * settings.batch_size, replacement=True)
-    network.train()
-    for batch in order.view(n_steps, -1):
-        optimiser.zero_grad()
-        torch.autograd.backward(
-            loss(network(prepare(samples.inputs[batch])), samples.allowed[batch])
-        )
-        optimiser.step()
-        schedule.step()
+
+    def batch_loss(step: int) -> Tensor:
+        batch = order.view(n_steps, -1)[step]
         advance(len(batch))
-    network.eval()
+        return nn.functional.cross_entropy(network(samples.inputs[batch]), samples.targets[batch])
+
+    descend(network, batch_loss, n_steps, settings)
+
+
+def loss(network: nn.Module, samples: Samples) -> float:
+    """The cross-entropy against the targets."""
+    return float(nn.functional.cross_entropy(outputs(network, samples.inputs), samples.targets))
 
 
 def outputs(function: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:

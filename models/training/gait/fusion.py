@@ -7,7 +7,7 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from .fit import Samples, Settings, Standardise, fit, loss, outputs
+from .fit import Samples, Settings, Standardise, fit, loss
 from .networks import Network
 
 THRESHOLDS: Final = (0.1, 0.3)  # of attention, scaled to 0..1 in each network
@@ -18,7 +18,7 @@ _SETTINGS: Final = Settings(learning_rate=1e-3)
 
 
 class Fusion(nn.Module):
-    """Standardised feature maps in, logits out."""
+    """Standardised summaries in, logits out."""
 
     kept: Tensor
 
@@ -31,11 +31,9 @@ class Fusion(nn.Module):
         self.register_buffer("kept", kept)
         self.classifier = classifier
 
-    def forward(self, feature_maps: Tensor) -> Tensor:
-        """Logits, [feature_map, class]."""
-        logits: Tensor = self.classifier(
-            joined_features(self._networks, feature_maps)[:, self.kept]
-        )
+    def forward(self, summaries: Tensor) -> Tensor:
+        """Logits, [decision, class]."""
+        logits: Tensor = self.classifier(joined_features(self._networks, summaries)[:, self.kept])
         return logits
 
     def summary(self) -> str:
@@ -48,9 +46,9 @@ class Fusion(nn.Module):
         )
 
 
-def joined_features(networks: Sequence[Network], feature_maps: Tensor) -> Tensor:
+def joined_features(networks: Sequence[Network], summaries: Tensor) -> Tensor:
     """The features of all networks, one after the other."""
-    return torch.cat([network.features(feature_maps) for network in networks], dim=1)
+    return torch.cat([network.features(summaries) for network in networks], dim=1)
 
 
 def attention(networks: Sequence[Network], features: Tensor) -> Tensor:
@@ -80,9 +78,9 @@ def fuse(
         kept = torch.nonzero(weights > threshold)[:, 0]
         selected = training._replace(inputs=training.inputs[:, kept])
         classifier = _classifier(selected, widths)
-        fit(classifier, selected, lambda features: features, _SETTINGS, 2 * len(selected.inputs))
-        error = loss(outputs(classifier, held_back.inputs[:, kept]), held_back.allowed)
-        candidates.append((float(error), Fusion(networks, kept, classifier)))
+        fit(classifier, selected, _SETTINGS, 2 * len(selected.inputs))
+        error = loss(classifier, held_back._replace(inputs=held_back.inputs[:, kept]))
+        candidates.append((error, Fusion(networks, kept, classifier)))
     return min(candidates, key=lambda candidate: candidate[0])[1].eval()
 
 

@@ -1,6 +1,6 @@
-"""E3-ST and PD-RAN2, the two networks that read a gait feature_map.
+"""E3-ST and PD-RAN2, the two networks that read the encoder's summary.
 
-Both take [feature_map, 200] standardised values, offer `features`, and return class logits.
+Both take [decision, 200] standardised values, offer `features`, and return class logits.
 """
 
 import math
@@ -9,9 +9,11 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from ...gait.features import N_COLUMNS, N_INPUTS, N_ROWS
+from .encoder import N_INPUTS, N_MEMBERS
 
-_N_TOKENS: Final = 4  # each is a run of columns; time and cost grow with their number
+_N_TOKENS: Final = N_MEMBERS  # time and cost grow with their number
+_N_CHANNELS: Final = 10
+_LENGTH: Final = N_INPUTS // _N_CHANNELS
 _STAGES: Final = ((3, 1.0), (4, 0.75), (6, 0.5))  # attention heads, and share of the dropout
 
 
@@ -36,18 +38,18 @@ class Network(nn.Module):
     n_features: int
     head: nn.Sequential
 
-    def features(self, feature_maps: Tensor) -> Tensor:
-        """What the head reads, [feature_map, feature]."""
+    def features(self, summaries: Tensor) -> Tensor:
+        """What the head reads, [decision, feature]."""
         raise NotImplementedError
 
-    def forward(self, feature_maps: Tensor) -> Tensor:
-        """Logits, [feature_map, class]."""
-        logits: Tensor = self.head(self.features(feature_maps))
+    def forward(self, summaries: Tensor) -> Tensor:
+        """Logits, [decision, class]."""
+        logits: Tensor = self.head(self.features(summaries))
         return logits
 
 
 class _EncoderStage(nn.Module):
-    """Works on [feature_map * token, width], so that each layer is one matrix product."""
+    """Works on [decision * token, width], so that each layer is one matrix product."""
 
     def __init__(self, width: int, n_heads: int, dropout: float) -> None:
         super().__init__()
@@ -79,7 +81,7 @@ class E3ST(Network):
     def __init__(self, n_classes: int, dropout: float) -> None:
         super().__init__()
         width = self.n_features
-        # Columns widen with age, so each token has an embedding of its own.
+        # Each token is one member's values, and so has an embedding of its own.
         self.embedding = nn.Conv1d(N_INPUTS, _N_TOKENS * width, 1, groups=_N_TOKENS, bias=False)
         self.position = nn.Parameter(torch.randn(_N_TOKENS, width) * 0.1)
         self.stages = nn.Sequential(
@@ -88,10 +90,10 @@ class E3ST(Network):
         self.norm = nn.BatchNorm1d(width)
         self.head = nn.Sequential(nn.Linear(width, 96), nn.GELU(), nn.Linear(96, n_classes))
 
-    def features(self, feature_maps: Tensor) -> Tensor:
+    def features(self, summaries: Tensor) -> Tensor:
         """The mean of the encoded tokens."""
         tokens = (
-            self.embedding(feature_maps[:, :, None]).view(-1, *self.position.shape) + self.position
+            self.embedding(summaries[:, :, None]).view(-1, *self.position.shape) + self.position
         )
         encoded = self.stages(tokens.reshape(-1, self.n_features))
         features: Tensor = self.norm(encoded.view(-1, _N_TOKENS, self.n_features).mean(dim=1))
@@ -125,14 +127,14 @@ class _ResidualAttention(nn.Module):
 
 
 class PDRAN2(Network):
-    """A convolutional network along time, with two residual attention modules."""
+    """A convolutional network with two residual attention modules."""
 
     n_features = 1024
 
     def __init__(self, n_classes: int, dropout: float) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Conv1d(N_ROWS, 16, 3, stride=2, padding=1),
+            nn.Conv1d(_N_CHANNELS, 16, 3, stride=2, padding=1),
             nn.ReLU(),
             _ResidualAttention(16, 32, normalised=False),
             nn.Conv1d(32, 64, 3, padding=1),
@@ -142,12 +144,12 @@ class PDRAN2(Network):
             nn.Flatten(),
             _Dropout(dropout),
             # The last convolution spans the whole map, which makes it one matrix product.
-            nn.Linear(104 * N_COLUMNS // 2, self.n_features),
+            nn.Linear(104 * _LENGTH // 2, self.n_features),
             nn.GELU(),  # onnxruntime would fuse a ReLU with the product, and run both in floats
         )
         self.head = nn.Sequential(_Dropout(dropout), nn.Linear(self.n_features, n_classes))
 
-    def features(self, feature_maps: Tensor) -> Tensor:
+    def features(self, summaries: Tensor) -> Tensor:
         """The outputs of the last convolution."""
-        features: Tensor = self.layers(feature_maps.view(-1, N_COLUMNS, N_ROWS).transpose(1, 2))
+        features: Tensor = self.layers(summaries.view(-1, _LENGTH, _N_CHANNELS).transpose(1, 2))
         return features

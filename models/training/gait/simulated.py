@@ -3,42 +3,48 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Final
+from typing import Final, TypeAlias
 
 import numpy as np
 
+from ....drivers.packets import Packets
 from ....drivers.simulator import script, worn
 from ....drivers.simulator.background import Background
-from ....drivers.simulator.body import MOTION_RATE_HZ, Motion
+from ....drivers.simulator.body import MOTION_RATE_HZ, Motion, at_times
 from ....drivers.simulator.recording import Link, simulate_packets
 from ....drivers.span import Span
-from ...frontend.v1 import Frames, frames_of
-from .examples import Example, Kind
+from ...frontend.stream import frames_of
+from .examples import Example, Kind, Origin
+from .links import with_holes
 from .targets import from_spans
 
-SCENE_S: Final = 40.0
-_N_PASSES: Final = 5
-_ON_REAL_BACKGROUNDS: Final = 0.3
-# The front end analyses 40 packets a second at most, so faster links look like the fastest here.
-_RATES_HZ: Final = (20.0, 20.0, 25.0, 30.0, 50.0, 70.0)
+SCENE_S: Final = 50.0
+Backgrounds: TypeAlias = Sequence[tuple[str, Background]]  # each with its person
+
+_N_PASSES: Final = {"walking": 10, "turning": 4}
+_KEPT_WITHOUT_FREEZE: Final = 0.5
+_TURNING_TEST_M: Final = 0.2  # travel for each radian turned, below which a run is one
+_ON_REAL_BACKGROUNDS: Final = 0.2
+_RATES_HZ: Final = {20: 3, 30: 2, 50: 3, 100: 6, 200: 7, 400: 1, 1000: 0.4}  # how often; by cost
 
 
-def scripted_example(backgrounds: Sequence[Background], rng: np.random.Generator) -> list[Example]:
+def scripted_example(backgrounds: Backgrounds, rng: np.random.Generator) -> list[Example]:
     """A random scene."""
     motion = script.perform(script.random_script(rng, SCENE_S), rng)
-    return _examples(motion, backgrounds, rng, "scripted", f"scene {rng.integers(2**32)}")
+    return _examples(motion, Origin("scripted", "", str(rng.integers(2**32))), backgrounds, rng)
 
 
-def worn_examples(
-    path: Path, backgrounds: Sequence[Background], rng: np.random.Generator
-) -> list[Example]:
+def worn_examples(path: Path, backgrounds: Backgrounds, rng: np.random.Generator) -> list[Example]:
     """A sensor file cut into scenes several times over, those with a freeze most often."""
-    motion, found = worn.follow(path, rng), []
-    n_scenes = max(round(motion.duration_s / SCENE_S * _N_PASSES), 1)
+    motion, person, found = worn.follow(path, rng), worn.wearer(path), []
+    mean_turn = np.abs(motion.turn_rate).mean() * _TURNING_TEST_M
+    kind: Kind = "turning" if motion.speed.mean() < mean_turn else "walking"
+    origin = Origin(kind, person, path.name, study=person.partition("_")[0])
+    n_scenes = max(round(motion.duration_s / SCENE_S * _N_PASSES[kind]), 1)
     for start_s in rng.uniform(-SCENE_S / 2, motion.duration_s - SCENE_S / 2, n_scenes):
         scene = _varied(_cut(motion, start_s, start_s + SCENE_S), rng)
-        if any(span.label == "fog" for span in scene.spans) or rng.random() < 0.4:
-            found += _examples(scene, backgrounds, rng, "worn", worn.wearer(path))
+        if any(span.label == "fog" for span in scene.spans) or rng.random() < _KEPT_WITHOUT_FREEZE:
+            found += _examples(scene, origin, backgrounds, rng)
     return found
 
 
@@ -54,28 +60,33 @@ def _cut(motion: Motion, start_s: float, end_s: float) -> Motion:
 
 
 def _varied(motion: Motion, rng: np.random.Generator) -> Motion:
-    """The same motion by someone larger or smaller."""
-    size = 2 ** rng.uniform(-0.35, 0.35)
-    return replace(motion, speed=size * motion.speed, joints=size * motion.joints)
+    """The same motion by someone larger or smaller, and quicker or slower."""
+    size, pace = 2 ** rng.uniform(-0.35, 0.35), 2 ** rng.uniform(-0.2, 0.2)
+    time_s = np.arange(0, motion.duration_s, pace / MOTION_RATE_HZ, np.float64)
+    return Motion(
+        size * pace * at_times(motion.speed, time_s),
+        pace * at_times(motion.turn_rate, time_s),
+        size * at_times(motion.joints, time_s),
+        [Span(label, start_s / pace, end_s / pace) for label, start_s, end_s in motion.spans],
+    )
 
 
 def _examples(
-    motion: Motion,
-    backgrounds: Sequence[Background],
-    rng: np.random.Generator,
-    kind: Kind,
-    person: str,
+    motion: Motion, origin: Origin, backgrounds: Backgrounds, rng: np.random.Generator
 ) -> list[Example]:
-    is_overlaid = backgrounds and rng.random() < _ON_REAL_BACKGROUNDS
+    often = np.array([*_RATES_HZ.values()])
     link = Link(
-        rate_hz=rng.choice(_RATES_HZ),
-        band="5" if rng.random() < 0.65 else "2.4",
+        rate_hz=rng.choice([*_RATES_HZ], p=often / often.sum()),
+        band="5" if rng.random() < 0.7 else "2.4",
         n_rx=rng.choice([1, 2, 3], p=[0.1, 0.2, 0.7]),
-        background=backgrounds[int(rng.integers(len(backgrounds)))] if is_overlaid else None,
+        n_tx=rng.choice([1, 2], p=[0.8, 0.2]),
     )
-    segments: list[Frames] = frames_of(simulate_packets(motion, link, int(rng.integers(2**32))))
-    spans = motion.spans
-    return [
-        Example.of(f, from_spans(f, spans), kind=kind, person=person, group=person, spans=spans)
-        for f in segments
-    ]
+    if backgrounds and rng.random() < _ON_REAL_BACKGROUNDS:
+        person, background = backgrounds[int(rng.integers(len(backgrounds)))]
+        link, origin = (
+            replace(link, background=background),
+            replace(origin, background_person=person),
+        )
+    packets = Packets.join(list(simulate_packets(motion, link, int(rng.integers(2**32)))))
+    segments = frames_of([with_holes(packets, rng)])
+    return [Example.of(origin, frames, from_spans(frames, motion.spans)) for frames in segments]

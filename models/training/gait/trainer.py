@@ -1,7 +1,7 @@
-"""From examples to a gait model: two networks, their fusion, one calibrated ONNX graph."""
+"""From examples to a gait model: an encoder, two networks and their fusion in one ONNX graph."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Final
 
@@ -10,40 +10,45 @@ import torch
 from rich.progress import Progress
 from torch import Tensor, nn
 
-from ...gait.activities import ACTIVITIES
+from ...frontend.frames import FRAMES_PER_DECISION
+from ...gait.activities import ACTIVITIES, STILL
 from ...gait.detector import INPUT
+from ...gait.features import HISTORY_FRAMES
 from ...gait.tracker import Thresholds
-from ...store.card import ModelCard
+from ...store.card import FrontEndSettings, ModelCard
 from ...store.model import Model
 from ..export import check_onnx, to_onnx
-from ..temperature import fit_temperature
-from . import calibration
-from .examples import Example, to_samples
+from .encoder import train_encoder
+from .examples import Example
 from .fit import Samples, Settings, Standardise, fit, loss, outputs, search
 from .fusion import THRESHOLDS, Fusion, fuse, joined_features
 from .networks import E3ST, PDRAN2, Network
 from .quantise import quantised
+from .recorded import MIN_RATE_HZ
+from .tape import RUN, Runs, Tape
 
-_HELD_BACK_EVERY: Final = 8  # groups
+# docs/gait.md says how these were chosen.
+SETTINGS: Final[dict[str, dict[str, float]]] = {
+    "watch": {},
+    "test": {"fog_probability": 0.43, "fog_start": 0.2, "fog_start_from_rest": 1.0},
+}
+_WATCH: Final = Thresholds(
+    fog_probability=0.55,
+    fog_hold_probability=0.43,
+    fog_start=1.0,
+    fog_start_from_rest=6.0,
+    fog_end=1.0,
+)
+_HELD_BACK_EVERY: Final = 16  # recordings
+_SAMPLES_PER_STEP: Final = 30  # the encoder gets a step for so many that the networks get
 _TRIAL_SHARE: Final = 0.1  # of a full training, for each trial of the search
-_FUSION_SHARE: Final = 0.15
-_N_CHECKED: Final = 2000
+_FUSION_SHARE: Final = 0.25
+_N_CHECKED: Final = 1000
 _MAX_QUANTISATION_LOSS: Final = 0.01  # of accuracy
 
 
-class _Graph(nn.Module):
-    """Feature maps in, probabilities out."""
-
-    def __init__(self, standardise: Standardise, classifier: nn.Module, temperature: float) -> None:
-        super().__init__()
-        self.layers, self._temperature = nn.Sequential(standardise, classifier), temperature
-
-    def forward(self, feature_maps: Tensor) -> Tensor:
-        return torch.softmax(self.layers(feature_maps) / self._temperature, dim=1)
-
-
 class Trainer:
-    """Holds the examples, an eighth of them held back for every choice that is made."""
+    """Holds the encoder, and its summaries of the examples. A few are held back for choices."""
 
     def __init__(
         self, examples: Sequence[Example], n_draws: int, seed: int, progress: Progress
@@ -51,14 +56,23 @@ class Trainer:
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
         self._n_draws, self._seed, self._progress = n_draws, seed, progress
-        groups = sorted({(e.kind, rng.random(), e.group) for e in _one_of_each_group(examples)})
-        held_back = {group for _, _, group in groups[_HELD_BACK_EVERY - 1 :: _HELD_BACK_EVERY]}
-        self._held_back = [e for e in examples if e.group in held_back]
-        learned = [e for e in examples if e.group not in held_back]
-        self.training = to_samples(learned, rng)
-        self._checking = to_samples(self._held_back, rng).draw(max(n_draws // 30, 200))
-        self.standardise = Standardise(self.training.inputs)
-        seen = [e.allowed[e.allowed.sum(axis=1) == 1] for e in learned if e.kind == "real"]
+        learned, held_back = _split(examples, rng)
+        self._tape, self._held_back = Tape(learned, rng), Tape(held_back, rng)
+        task = progress.add_task("training the encoder", total=n_draws // _SAMPLES_PER_STEP)
+        self.encoder = train_encoder(
+            self._tape, n_draws // _SAMPLES_PER_STEP, partial(progress.advance, task)
+        )
+        progress.remove_task(task)
+        training = self._summaries(self._tape, 3 * n_draws)
+        checking = self._summaries(self._held_back, n_draws // 4).draw(max(n_draws // 30, 200))
+        self.standardise = Standardise(training.inputs)
+        self._training, self._checking = (
+            samples._replace(inputs=self.standardise(samples.inputs))
+            for samples in (training, checking)
+        )
+        resting = np.concatenate([e.allowed[~e.awake, STILL] for e in examples])
+        self._still_at_rest = min(round((resting.sum() + 1) / (len(resting) + 2), 3), 0.99)
+        seen = [e.allowed[e.allowed.sum(axis=1) == 1] for e in learned if e.origin.kind == "real"]
         self._simulated_labels = [
             label for k, label in enumerate(ACTIVITIES) if not any(a[:, k].any() for a in seen)
         ]
@@ -77,65 +91,79 @@ class Trainer:
     def fusion(self, networks: Sequence[Network], limits: Sequence[float] = THRESHOLDS) -> Fusion:
         """The best classifier on the features whose attention passes one of `limits`."""
         task = self._progress.add_task("fusing", total=None)
-        drawn = self.training.draw(max(round(_FUSION_SHARE * self._n_draws), 200))
+        drawn = self._training.draw(max(round(_FUSION_SHARE * self._n_draws), 200))
         training, checking = (
-            samples._replace(
-                inputs=outputs(partial(joined_features, networks), prepare(samples.inputs))
-            )
-            for samples, prepare in [
-                (drawn, self.standardise.jittered),
-                (self._checking, self.standardise.forward),
-            ]
+            samples._replace(inputs=outputs(partial(joined_features, networks), samples.inputs))
+            for samples in (drawn, self._checking)
         )
         fusion = fuse(networks, training, checking, limits)
         self._progress.remove_task(task)
         return fusion
 
-    def export(self, classifier: nn.Module, name: str) -> tuple[ModelCard, bytes]:
+    def export(
+        self, classifier: nn.Module, name: str, *, standardised: bool = True
+    ) -> tuple[ModelCard, bytes]:
         """The card and the graph, in 8 bits unless that costs accuracy. Credits are left open."""
-        logits = outputs(classifier, self.standardise(self._checking.inputs))
-        temperature = fit_temperature(logits, partial(loss, allowed=self._checking.allowed))
-        model = _Graph(self.standardise, classifier, temperature)
+        between = self.standardise if standardised else nn.Identity()
+        network = nn.Sequential(self.encoder, between, classifier, nn.Softmax(dim=1))
         card = ModelCard(
             name=name,
             task="gait",
             labels=list(ACTIVITIES),
             simulated_labels=self._simulated_labels,
-            thresholds=asdict(Thresholds()),
-            trained_on=[],
+            front_end=FrontEndSettings(version=2),
+            thresholds=asdict(replace(_WATCH, still_at_rest=self._still_at_rest)),
+            settings=SETTINGS,
+            min_rate_hz=MIN_RATE_HZ,
         )
-        some = Samples(*(field[:_N_CHECKED] for field in self._checking))
+        n_checked = min(_N_CHECKED, self._n_draws // 15)
+        histories, allowed = _middles(self._held_back.draw(n_checked, varied=False))
         axes = {INPUT: {0: "decision"}, "probabilities": {0: "decision"}}
-        graph = to_onnx(model, {INPUT: some.inputs[:2]}, ["probabilities"], axes)
-        check_onnx(Model(card, graph), model, {INPUT: some.inputs[:64]})
+        graph = to_onnx(network, {INPUT: histories[:2]}, ["probabilities"], axes)
+        check_onnx(Model(card, graph), network, {INPUT: histories[:64]})
 
-        small = quantised(graph, self.training.draw(len(some.inputs)).inputs.numpy())
-        exact, rounded = (_accuracy(Model(card, g), some) for g in (graph, small))
+        small = quantised(graph, _middles(self._tape.draw(n_checked))[0].numpy())
+        exact, rounded = (_accuracy(Model(card, g), histories, allowed) for g in (graph, small))
         scores = {"held_back_accuracy": exact, "held_back_accuracy_in_floats": exact}
         if rounded >= exact - _MAX_QUANTISATION_LOSS:
             graph, scores["held_back_accuracy"] = small, rounded
-        limits = calibration.thresholds(Model(card, graph), self._held_back)
-        return card.model_copy(update={"thresholds": asdict(limits), "scores": scores}), graph
+        return card.model_copy(update={"scores": scores}), graph
+
+    def _summaries(self, tape: Tape, n_decisions: int) -> Samples:
+        parts = [self.encoder.teach(tape.draw(RUN)) for _ in range(n_decisions // RUN**2 + 1)]
+        return Samples(*map(torch.cat, zip(*parts, strict=True)))
 
     def _try(self, kind: type[E3ST | PDRAN2], settings: Settings) -> float:
         network = self._network(kind, settings, round(_TRIAL_SHARE * self._n_draws))
-        logits = outputs(network, self.standardise(self._checking.inputs))
-        return float(loss(logits, self._checking.allowed))
+        return loss(network, self._checking)
 
     def _network(self, kind: type[E3ST | PDRAN2], settings: Settings, n_draws: int) -> Network:
         network = kind(len(ACTIVITIES), settings.dropout)
         task = self._progress.add_task(f"training {kind.__name__}", total=n_draws)
-        advance = partial(self._progress.advance, task)
-        fit(network, self.training, self.standardise.jittered, settings, n_draws, advance)
+        fit(network, self._training, settings, n_draws, partial(self._progress.advance, task))
         self._progress.remove_task(task)
         return network
 
 
-def _one_of_each_group(examples: Sequence[Example]) -> list[Example]:
-    return list({example.group: example for example in examples}.values())
+def _split(
+    examples: Sequence[Example], rng: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """What is learned from, and what is held back: whole recordings, evenly of each kind."""
+    kinds = {e.origin.recording: e.origin.kind for e in examples if e.awake.any()}
+    order = sorted(kinds, key=lambda recording: (kinds[recording], rng.random()))
+    held_back = set(order[::-_HELD_BACK_EVERY])
+    return (
+        [e for e in examples if e.origin.recording not in held_back],
+        [e for e in examples if e.origin.recording in held_back],
+    )
 
 
-def _accuracy(loaded_model: Model, samples: Samples) -> float:
-    (probabilities,) = loaded_model.run({INPUT: samples.inputs.numpy()})
-    chosen = probabilities.argmax(axis=1)
-    return round(float(samples.allowed.numpy()[np.arange(len(chosen)), chosen].mean()), 4)
+def _middles(runs: Runs) -> tuple[Tensor, Tensor]:
+    """The history and the allowed classes of the decision that each run was drawn for."""
+    first = FRAMES_PER_DECISION * RUN // 2
+    return runs.rows[:, first : first + HISTORY_FRAMES].contiguous(), runs.allowed[:, RUN // 2]
+
+
+def _accuracy(model: Model, histories: Tensor, allowed: Tensor) -> float:
+    chosen = model.run({INPUT: histories.numpy()})[0].argmax(axis=1)
+    return round(float(allowed.numpy()[np.arange(len(chosen)), chosen].mean()), 4)

@@ -45,6 +45,7 @@ def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(
             "episodes": 3,
             "median_s": 12,
             "longest_s": 30,
+            "settings": [],
             "activity_s": {"still": 13910, "slow_walk": 352, "fast_walk": 150, "fog": 50},
             "gestures": {"wave": 2, "clap": 1},
             "broke_off": None,

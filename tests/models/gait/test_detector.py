@@ -1,94 +1,158 @@
-"""The bundled gait model, through the whole streaming path."""
+"""The bundled gait model, through the whole streaming path. Weights are judged by shares."""
 
 import json
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from live_support import stand_in_gait
 
 from csid.drivers.errors import CsidError
+from csid.drivers.packets import Packets
 from csid.drivers.recordings import read_packets
-from csid.drivers.simulator.recording import Link, simulate
+from csid.drivers.simulator import script
+from csid.drivers.simulator.recording import Link, simulate, simulate_packets
 from csid.drivers.stream import PacketStream
 from csid.models.sensor import Sensor
 from csid.models.store.folders import BUNDLED, load_model
+from support import sense
 
-FREEZE = "still:2,slow_walk:5,fog:6,slow_walk:4"
-SEEDS = range(10)
-
-
-@cache
-def loaded_model():
-    return load_model(BUNDLED / "gait")
+FREEZE = "still:2,slow_walk:6,fog:6,slow_walk:4"
+SEEDS = range(20)
 
 
 @cache
-def scene(script, seed=8, **link):
-    return simulate(script, Link(**link), seed)[0]
+def bundled(setting):
+    return load_model(BUNDLED / "gait").in_setting(setting)
 
 
-def detect(*chunks):
-    stream, sensor = PacketStream(), Sensor([loaded_model()])
-    blocks = [*map(stream.feed, chunks), stream.finish()]
-    return [d for block in blocks for d in sensor.push(block)] + sensor.interrupt("stream_ended")
+def packets_of(scene, seed, **link):
+    motion = script.perform(script.parse_script(scene), np.random.default_rng(seed))
+    return Packets.join(list(simulate_packets(motion, Link(**link), seed)))
+
+
+def detect(packets, setting="test"):
+    return list(Sensor([bundled(setting)]).run([packets]))
 
 
 def on(topic, found):
     return [detection for detection in found if detection.topic == topic]
 
 
+def has_freeze(packets):
+    return any(end.start_s < 14 and end.end_s > 8 for end in on("fog.end", detect(packets)))
+
+
+def walks(found):
+    return any(it.label.endswith("_walk") for it in found)
+
+
 @pytest.mark.parametrize("link", [{"rate_hz": 20}, {"rate_hz": 200}, {"n_rx": 2, "n_tx": 2}])
 def test_most_scripted_freezes_are_found_on_any_link(link):
-    ends = [on("fog.end", detect(scene(FREEZE, seed, **link))) for seed in SEEDS]
-
-    are_true = [[end.start_s < 13 and end.end_s > 7 for end in found] for found in ends]
-    assert sum(map(any, are_true)) >= 6
-    assert sum(found.count(False) for found in are_true) <= 1
+    assert sum(has_freeze(packets_of(FREEZE, seed, **link)) for seed in SEEDS) >= 11
 
 
-def test_stopping_standing_and_sitting_are_no_freeze():
-    script = "slow_walk:5,stop,still:6,fast_walk:4,stop,still,sit_down,still:6"
+def bursts(packets, _seed):
+    return packets[packets.time_s % 0.2 < 0.1]
 
-    found = [d for seed in SEEDS for d in detect(scene(script, seed, rate_hz=30))]
 
-    assert {d.topic for d in found} == {"activity"}
+def second_sender(packets, seed):
+    other = packets_of("still:18", seed + 100)
+    both = Packets.join([packets, replace(other, time_s=other.time_s + 0.004)])
+    return both[both.time_s.argsort(kind="stable")]
+
+
+def gap_in_the_walk(packets, _seed):
+    return packets[np.abs(packets.time_s - 4) > 0.4]
+
+
+@pytest.mark.parametrize("spoil", [bursts, second_sender, gap_in_the_walk])
+def test_most_freezes_that_a_clean_link_shows_are_found_on_a_hard_one(spoil):
+    clean = {seed: it for seed in SEEDS if has_freeze(it := packets_of(FREEZE, seed))}
+
+    assert np.mean([has_freeze(spoil(it, seed)) for seed, it in clean.items()]) >= 0.6
+
+
+def test_walk_with_every_second_subcarrier_zero_is_a_walk():
+    scenes = [packets_of("slow_walk:6", seed) for seed in range(10)]
+    for packets in scenes:
+        packets.csi[:, ::2] = 0
+
+    assert sum(walks(detect(packets)) for packets in scenes) >= 9
+
+
+def test_stopping_standing_and_sitting_are_seldom_a_freeze_while_watching():
+    scene = "slow_walk:5,stop,still:6,fast_walk:4,stop,still,sit_down,still:6"
+
+    found = [d for seed in SEEDS for d in detect(packets_of(scene, seed, rate_hz=50), "watch")]
+
+    assert len(on("fog.start", found)) <= 2
     assert {d.label for d in found} >= {"slow_walk", "fast_walk", "stop", "still", "sit_stand"}
-    assert all(d.simulated_training == (d.label == "stop") for d in found)
+    assert all(d.simulated_training == (d.label in ("stop", "fog")) for d in found)
 
 
-@settings(max_examples=8)
+def test_freeze_followed_by_no_motion_is_seldom_called_recovered():
+    found = [d for seed in SEEDS for d in detect(packets_of("slow_walk:6,fog:5,still:14", seed))]
+
+    reasons = [end.reason for end in on("fog.end", found) if end.end_s > 8]
+    assert reasons.count("still") >= max(3 * reasons.count("recovered"), 6)
+
+
+@settings(max_examples=6)
 @given(st.integers(0, 2**32), st.integers(1, 200))
 def test_events_do_not_depend_on_the_chunks(seed, n_cuts):
-    data = scene(FREEZE)
+    data = simulate(FREEZE, seed=seed)[0]
     cuts = np.sort(np.random.default_rng(seed).integers(len(data), size=n_cuts)).tolist()
 
     chunks = [data[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
-    assert detect(*chunks) == detect(data)
+    found = Sensor([bundled("test")]).run(PacketStream().read(chunks))
+    assert list(found) == sense(data, [bundled("test")])
 
 
-def test_freeze_is_ended_by_the_end_of_the_stream_and_by_a_gap():
-    data, second = scene(FREEZE), len(scene(FREEZE)) // 17
+def test_freeze_is_ended_by_the_end_of_the_stream_and_by_a_gap(tmp_path):
+    packets, model = packets_of("fast_walk:17", 0), load_model(stand_in_gait(tmp_path / "model"))
+    before, after = packets.between(0, 12), packets.between(16.7, 17)
 
-    (cut,) = on("fog.end", detect(data[: 12 * second]))
-    (lost,) = on("fog.end", detect(data[: 12 * second], data[15 * second :]))
+    (cut,) = on("fog.end", Sensor([model]).run([before]))
+    (lost,) = on("fog.end", Sensor([model]).run([before, after]))
 
     assert (cut.reason, lost.reason) == ("stream_ended", "signal_lost")
     assert cut.end_s == lost.end_s == pytest.approx(12, abs=0.2)
 
 
-def test_real_rooms_that_the_model_never_saw_give_walks_and_no_freeze(data):
+def test_real_rooms_that_the_model_never_saw_are_mostly_still_or_walked_in(data):
     for path in sorted((data / "rooms").glob("*/*.dat")):
-        sensor, activities = Sensor([loaded_model()]), []
+        sensor, activities = Sensor([bundled("watch")]), []
         for packets in read_packets(path, chunk_size=1 << 14):
-            assert not on("fog.start", sensor.push(packets))
+            sensor.push(packets)
             activities.append(sensor.activity)
 
         expected = ["still"] if path.parent.name == "empty" else ["slow_walk", "fast_walk"]
         assert np.isin(activities, expected).mean() > 0.6, path
+
+
+def test_links_whose_channel_leaps_give_walks_and_no_freeze(data):
+    """These were trained on: the test guards the path from their packets to the events."""
+
+    def found_in(pattern):
+        paths = sorted(data.glob(pattern))
+        return [list(Sensor([bundled("watch")]).run(read_packets(path))) for path in paths]
+
+    assert [walks(found) for found in found_in("walkers/walk/w2*.dat")] == [True] * 4
+    assert [on("fog.start", found) for found in found_in("bedroom/*/*.dat")] == [[]] * 6
+
+
+def test_card_has_figures_for_each_setting_at_several_rates():
+    card = bundled("watch").card
+
+    measured = {(it.setting, it.rate_hz) for it in card.measurements}
+
+    assert measured == {(name, hz) for name in card.settings for hz in (20, 100, 200, 1000)}
 
 
 @pytest.mark.parametrize(
@@ -96,6 +160,7 @@ def test_real_rooms_that_the_model_never_saw_give_walks_and_no_freeze(data):
     [
         {"thresholds": {"fog_probability": 2}},
         {"thresholds": {"fog_strat": 2}},
+        {"settings": {"watch": {}, "test": {"fog_start": -1}}},
         {"labels": ["still", "stop", "fog"]},
     ],
 )

@@ -2,54 +2,39 @@ import numpy as np
 import pytest
 
 from csid.drivers.simulator.recording import Link, simulate
-from csid.models.frontend.v1 import frames_of
-from csid.models.gait.features import (
-    HISTORY_FRAMES,
-    N_COLUMNS,
-    N_ROWS,
-    ROWS,
-    FeatureRows,
-    feature_maps,
-    first_history,
-)
+from csid.models.frontend.stream import frames_of
+from csid.models.gait.features import FEATURES, N_FEATURES, to_features
 from support import packets_in
 
 
-def frames_in(script, rate_hz=100):
-    (frames,) = frames_of([packets_in(simulate(script, Link(rate_hz), seed=1)[0])])
+def frames_in(script, seed=1, **link):
+    (frames,) = frames_of([packets_in(simulate(script, Link(**link), seed)[0])])
     return frames
 
 
-def test_picture_has_200_values_and_ends_with_the_present():
-    rows = np.arange(100 * N_ROWS, dtype=np.float32).reshape(100, N_ROWS)
-
-    (feature_map,) = feature_maps(first_history(rows), rows, np.arange(50) == 49)
-
-    columns = feature_map.reshape(N_COLUMNS, N_ROWS)
-    assert feature_map.shape == (200,)
-    assert np.array_equal(columns[-1], rows[-1])
-    assert columns[0] == pytest.approx(rows[-HISTORY_FRAMES:][:8].mean(axis=0))
+def mean(name, *scene, **link):
+    return to_features(frames_in(*scene, **link))[:, FEATURES[name]].mean(axis=0)
 
 
-def test_rows_do_not_depend_on_the_blocks():
-    frames, maker = frames_in("still:1,slow_walk:5"), FeatureRows()
+@pytest.mark.parametrize("link", [{}, {"rate_hz": 20, "n_rx": 1}])
+def test_features_are_of_unit_size_and_do_not_depend_on_the_blocks(link):
+    frames = frames_in("still:2,slow_walk:4", **link)
 
-    in_pairs = [maker.push(frames[at : at + 2]) for at in range(0, len(frames), 2)]
+    whole = to_features(frames)
 
-    assert np.array_equal(np.vstack(in_pairs), FeatureRows().push(frames))
-
-
-def test_walking_is_deeper_than_rest_and_a_turn_is_slower_than_a_run():
-    def row(script, name):
-        return FeatureRows().push(frames_in(script)).mean(axis=0)[ROWS.index(name)]
-
-    assert row("slow_walk:8", "depth") > row("still:8", "depth") + 10
-    assert row("turn:8", "share_2_hz") > row("fast_walk:8", "share_2_hz")
+    assert whole.shape == (len(frames), N_FEATURES)
+    assert np.abs(whole).max() < 6
+    in_pairs = [to_features(frames[at : at + 2]) for at in range(0, len(frames), 2)]
+    assert np.array_equal(np.vstack(in_pairs), whole)
 
 
-def test_walk_gives_much_the_same_rows_at_any_rate():
-    slow, fast = (
-        FeatureRows().push(frames_in("slow_walk:20", hz)).mean(axis=0) for hz in (20, 1000)
-    )
+@pytest.mark.parametrize("seed", range(4))
+def test_walking_stands_above_rest_and_a_run_has_twice_the_doppler_of_a_turn(seed):
+    assert mean("level", "slow_walk:6", seed) > mean("level", "still:6", seed) + 1
+    assert mean("quantiles", "fast_walk:6", seed)[2] > mean("quantiles", "turn:6", seed)[2] + 1
 
-    assert slow == pytest.approx(fast, abs=3)
+
+def test_walk_gives_the_same_doppler_on_any_link_that_is_fast_enough():
+    slower, faster = (mean("quantiles", "slow_walk:8", rate_hz=hz) for hz in (200, 1000))
+
+    assert slower == pytest.approx(faster, abs=0.15)

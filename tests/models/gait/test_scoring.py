@@ -6,8 +6,11 @@ from csid.drivers.span import Span
 from csid.models.datasets.labels import LabelledRecording
 from csid.models.detection import Detection
 from csid.models.evaluation.observation import observe_recording
-from csid.models.gait.scoring import MOVEMENTS, Outcome, freeze_scores, score
+from csid.models.gait.scoring import Outcome, freeze_scores, score
 from csid.models.store.folders import load_model
+from support import still_bytes
+
+MOVEMENTS = ("slow_walk", "fast_walk", "sit_stand")
 
 
 def freeze(start_s, end_s, announced_s):
@@ -29,6 +32,7 @@ def test_shares_of_time_are_averaged_over_the_people_for_whom_they_are_defined()
             "sensitivity": (5 / 20 + 1) / 2,
             "specificity": (72 / 80 + 1) / 2,
             "episode_recall": 2 / 3,
+            "long_episode_recall": (1 / 2 + 1) / 2,
             "time_frozen_error": 0.07 / 3,
             "median_delay_s": 4.5,
         }
@@ -55,14 +59,16 @@ def test_verdict_is_the_movement_reported_longest():
 
 def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_count(tmp_path):
     def recording(name, script, rate_hz, spans=None):
-        data, spans = simulate(script, Link(rate_hz), seed=8)
+        data, marked = simulate(script, Link(rate_hz))
         (tmp_path / name).write_bytes(data)
-        return LabelledRecording(tmp_path / name, spans or [Span(*span) for span in spans])
+        return LabelledRecording(tmp_path / name, spans or marked)
 
+    (tmp_path / "room.dat").write_bytes(still_bytes(36, 20))
     recordings = [
-        recording("session.dat", "still:3,slow_walk:6,fog:6,slow_walk:5", 100),
-        recording("clip.dat", "still:15,bend:2,still:19", 20, [Span("bend")]),
+        recording("session.dat", "fast_walk:20", 100, [Span("fog", 5, 9), Span("walk", 9, 20)]),
+        recording("clip.dat", "fast_walk:10", 20, [Span("bend")]),
         recording("slow.dat", "slow_walk:60", 5),
+        LabelledRecording(tmp_path / "room.dat", [Span("empty")]),
     ]
     model = load_model(stand_in_gait(tmp_path / "model"))  # it calls all motion a freeze
 
@@ -70,7 +76,7 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
 
     assert result.confusion == {
         ("still", "still"): 1,
-        ("slow_walk", "fog"): 2,
+        ("slow_walk", "fog"): 1,
         ("fog", "fog"): 1,
         ("other", "fog"): 1,
     }
@@ -78,6 +84,6 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
     assert {
         kind: (rate.events, rate.hours * 3600) for kind, rate in result.false_rates.items()
     } == {
-        "quiet": (1, pytest.approx(36, abs=1)),
-        "moving": (0, pytest.approx(20, abs=1)),
+        "quiet": (0, pytest.approx(36, abs=1)),
+        "moving": (1, pytest.approx(30, abs=2)),
     }

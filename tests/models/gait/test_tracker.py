@@ -3,23 +3,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csid.models.frontend.frames import DECISION_S
 from csid.models.gait.activities import ACTIVITIES
-from csid.models.gait.tracker import DECISION_S, ActivityTracker
-from csid.models.store.card import ModelCard
+from csid.models.gait.tracker import ActivityTracker
+from csid.models.store.card import FrontEndSettings, ModelCard
+from csid.models.store.model import Model
 
 CARD = ModelCard(
     name="test",
     task="gait",
     labels=list(ACTIVITIES),
     simulated_labels=["stop", "fog"],
-    thresholds={},
-    trained_on=[],
+    front_end=FrontEndSettings(version=2),
+    settings={"watch": {}, "test": {"fog_probability": 0.3}},
 )
 
 
-def found_in(*runs, sure=0.94):
+def found_in(*runs, sure=0.94, setting="watch"):
     """Detections for runs of (the model's label, seconds), up to the end of the stream."""
-    tracker, found = ActivityTracker(CARD), []
+    tracker, found = ActivityTracker(Model(CARD).in_setting(setting)), []
     labels = [label for label, seconds in runs for _ in range(round(seconds / DECISION_S))]
     for number, label in enumerate(labels):
         probabilities = np.where(np.array(ACTIVITIES) == label, sure, (1 - sure) / 6).tolist()
@@ -59,6 +61,31 @@ def test_freeze_in_a_walk_starts_promptly_survives_a_blip_and_ends():
     assert start.decided_s <= 5
     assert start.simulated_training
     assert [d.label for d in on("activity", found)] == ["slow_walk", "fog", "slow_walk"]
+
+
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        ([("fast_walk", 4)], "recovered"),
+        ([("sit_stand", 2), ("still", 4)], "recovered"),
+        ([("still", 2), ("slow_walk", 4)], "recovered"),
+        ([("still", 6), ("slow_walk", 4)], "still"),
+        ([("other", 6)], "still"),
+    ],
+)
+def test_only_walking_on_or_sitting_down_is_recovery(after, reason):
+    (end,) = on("fog.end", found_in(("slow_walk", 4), ("fog", 4), *after))
+
+    assert (end.end_s, end.reason) == (8, reason)
+
+
+def test_a_setting_changes_the_thresholds_and_is_named_in_freezes():
+    runs = ("slow_walk", 6), ("fog", 4), ("slow_walk", 6)
+
+    watched, tested = (found_in(*runs, sure=0.48, setting=it) for it in ("watch", "test"))
+
+    assert not on("fog.start", watched)
+    assert [it.setting for it in on("fog.start", tested)] == ["test"]
 
 
 def test_freeze_that_follows_no_walk_must_last_longer():

@@ -5,7 +5,7 @@ import pytest
 from csid.drivers.simulator.recording import Link, simulate
 from csid.models.datasets.labels import fingerprint
 from csid.models.store.folders import load_model
-from support import run_csid, still_bytes
+from support import run_csid, sense, still_bytes
 
 TINY = ("--scenes", 8, "--samples", 1000)
 
@@ -35,3 +35,15 @@ def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(t
     replayed = run_csid("replay", tmp_path / "room.dat", "--model", model, "--json")
     (event,) = map(json.loads, replayed.stdout.splitlines())
     assert (event["model"], event["label"]) == ("ward-7", "still")
+
+
+def test_a_short_training_already_tells_walking_from_gestures_in_new_rooms(tmp_path):
+    trained = run_csid("train", "gait", "--out", tmp_path, "--scenes", 30, "--samples", 3000)
+
+    assert trained.returncode == 0, trained.stderr
+    model, right = load_model(tmp_path), []
+    for seed in range(10):
+        for scene, walks in [("still:2,slow_walk:6", True), ("still:2,high_wave,still:2", False)]:
+            found = sense(simulate(scene, seed=seed)[0], [model])
+            right.append(any(it.label.endswith("walk") for it in found) == walks)
+    assert sum(right) >= 16

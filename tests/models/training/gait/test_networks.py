@@ -3,6 +3,8 @@ import math
 import pytest
 import torch
 
+from csid.models.gait.features import HISTORY_FRAMES, N_FEATURES
+from csid.models.training.gait.encoder import Encoder
 from csid.models.training.gait.fit import Samples, loss, search
 from csid.models.training.gait.fusion import KEEP_ALL, attention, fuse
 from csid.models.training.gait.networks import E3ST, PDRAN2
@@ -27,23 +29,26 @@ def test_fusion_drops_features_without_weight_and_learns_from_the_rest(networks)
     features = torch.randn(3000, 1216)
     features[:, 100:1200] *= 0.01
     allowed = torch.nn.functional.one_hot((features[:, 0] > 0).long(), 7).bool()
-    samples = Samples(features, allowed, torch.ones(3000))
+    samples = Samples(features, allowed.float(), allowed, torch.ones(3000))
 
     fusion = fuse(networks, samples, samples)
 
     assert [part.max() for part in attention(networks, features).split([192, 1024])] == [1, 1]
     assert fusion.kept.tolist() == [*range(100), *range(1200, 1216)]
-    assert loss(fusion.classifier(features[:, fusion.kept]), allowed) < 0.9 * math.log(7)
+    assert loss(
+        fusion.classifier, samples._replace(inputs=features[:, fusion.kept])
+    ) < 0.9 * math.log(7)
     few = Samples(*(field[:200] for field in samples))
     assert len(fuse(networks, few, few, KEEP_ALL).kept) == 1216
 
 
-def test_loss_does_not_choose_among_allowed_classes():
-    allowed = torch.tensor([[True, True, False]])
+def test_encoder_gives_a_history_what_it_gave_that_decision_in_training():
+    torch.manual_seed(0)
+    encoder, rows = Encoder().eval(), torch.randn(1, HISTORY_FRAMES + 20, N_FEATURES)
+    histories = rows[0].unfold(0, HISTORY_FRAMES, 2).transpose(1, 2)
 
-    assert loss(torch.tensor([[9.0, -9, -9]]), allowed) == pytest.approx(0, abs=1e-6)
-    assert loss(torch.tensor([[-9.0, 9, -9]]), allowed) == pytest.approx(0, abs=1e-6)
-    assert loss(torch.tensor([[-9.0, -9, 9]]), allowed) > 17
+    with torch.no_grad():
+        assert torch.allclose(encoder(histories), encoder.along(rows)[0].T, atol=1e-5)
 
 
 def test_search_leaves_the_defaults_for_better_settings():

@@ -5,6 +5,7 @@ from csid.drivers.errors import CsidError
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.span import Span
 from csid.models.datasets.labels import LabelledRecording
+from csid.models.gait.features import FEATURES
 from csid.models.training.gait.recorded import recorded_examples
 from support import still_bytes
 
@@ -21,11 +22,11 @@ def test_variants_of_a_recording_keep_its_marks_on_the_motion(tmp_path, n_rx):
 
     examples, _ = examples_of(tmp_path, data, Span("walk", 20, 24))
 
-    assert len({len(example.rows) for example in examples}) == 4
-    assert len({example.group for example in examples}) == 1
+    assert len({len(example.rows) for example in examples}) >= 4
+    assert len({example.origin.recording for example in examples}) == 1
     for example in examples:
-        depth_db, is_marked = example.rows[1::2, 0], example.allowed.sum(axis=1) <= 2
-        assert np.median(depth_db[is_marked]) > np.median(depth_db[~is_marked]) + 5
+        level, is_marked = example.rows[1::2, FEATURES["level"]], example.allowed.sum(axis=1) <= 2
+        assert np.median(level[is_marked]) > np.median(level[~is_marked]) + 0.5
 
 
 def test_only_real_stillness_becomes_a_background(tmp_path):

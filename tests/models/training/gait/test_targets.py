@@ -3,11 +3,11 @@ import pytest
 
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.span import Span
-from csid.models.frontend.v1 import frames_of
+from csid.models.frontend.stream import frames_of
 from csid.models.gait.activities import ACTIVITIES
 from csid.models.gait.detector import moments_s
 from csid.models.training.gait.targets import from_clip, from_spans
-from support import packets_in
+from support import packets_in, still_bytes
 
 
 def frames_in(script):
@@ -28,7 +28,9 @@ def test_action_is_found_inside_its_clip():
     assert classes_at(frames, allowed, 2) == classes_at(frames, allowed, 10) == {"still"}
 
 
-@pytest.mark.parametrize(("label", "activity"), [("run", "fast_walk"), ("walking", "slow_walk")])
+@pytest.mark.parametrize(
+    ("label", "activity"), [("run", "fast_walk"), ("walking", "slow_walk"), ("jump", "other")]
+)
 def test_clip_in_motion_throughout_has_its_label_throughout(label, activity):
     allowed = from_clip(frames_in("fast_walk:8"), label)
 
@@ -45,7 +47,10 @@ def test_freeze_marked_within_a_walk_wins_and_the_unmarked_is_anything_else():
     assert classes_at(frames, allowed, 8) == set(ACTIVITIES) - {"fog"}
 
 
-def test_freeze_that_the_receiver_cannot_see_may_be_called_still():
-    frames = frames_in("still:4")
+def test_what_the_receiver_cannot_see_may_be_called_still_unless_it_is_a_freeze():
+    (frames,) = frames_of([packets_in(still_bytes(8))])
 
-    assert classes_at(frames, from_spans(frames, [Span("fog", 0, 4)]), 2) == {"fog", "still"}
+    allowed = from_spans(frames, [Span("walk", 0, 4), Span("fog", 4, 8)])
+
+    assert classes_at(frames, allowed, 2) == {"slow_walk", "still"}
+    assert classes_at(frames, allowed, 6) == {"fog"}
