@@ -50,12 +50,11 @@ class Measured(NamedTuple):
     missing: int  # packets that were sent and not counted, or counted as dropped
 
 
-def rows(seconds: float = 30) -> list[Row]:
+def rows(seconds: float = 30) -> Iterator[Row]:
     """The live figures. It takes about nine times `seconds`."""
-    table = []
     for kind in ("tcp", "netlink"):
         if kind == "netlink" and os.geteuid():
-            table.append(Row("Live over netlink", "not measured: needs root"))
+            yield Row("Live over netlink", "not measured: needs root")
             continue
         for what, script in [
             ("at 1 kHz, in motion", MOTION),
@@ -63,8 +62,10 @@ def rows(seconds: float = 30) -> list[Row]:
             ("with no packets", None),
         ]:
             share = measure(kind, script, seconds).cpu_share
-            table.append(Row(f"Live {what}, {kind}", f"{share:.2%} of a core"))
-    return [*table, latency(seconds), many_sources(seconds), start_up()]
+            yield Row(f"Live {what}, {kind}", f"{share:.2%} of a core")
+    yield latency(seconds)
+    yield many_sources(seconds)
+    yield start_up()
 
 
 def latency(seconds: float) -> Row:
@@ -91,7 +92,7 @@ def start_up(repeats: int = 5) -> Row:
     times_s = []
     for _ in range(repeats):
         began_s = time.monotonic()
-        with _daemon([f"tcp://127.0.0.1:{_free_port()}"]) as (_, _, ready_s):
+        with _daemon([f"tcp://127.0.0.1:{_free_ports(1)[0]}"]) as (_, _, ready_s):
             times_s.append(ready_s - began_s)
     return Row("Daemon ready", f"{np.median(times_s):.2f} s")
 
@@ -108,7 +109,7 @@ def measure(
     kind: str, script: str | None, seconds: float, *, n_sources: int = 1, pictures: bool = False
 ) -> Measured:
     """Run the daemon with its default models and journal, and one subscriber."""
-    ports = [_free_port() for _ in range(n_sources)] if kind == "tcp" else []
+    ports = _free_ports(n_sources) if kind == "tcp" else []
     sources = [f"tcp://127.0.0.1:{port}" for port in ports] or ["netlink"]
     n_packets = round((seconds + _WARM_UP_S) * RATE_HZ) if script else 0
     scene = _scene(script or STILL)
@@ -219,9 +220,10 @@ def _netlink_link(pid: int, stack: ExitStack) -> Callable[[bytes], None]:
     return send
 
 
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+def _free_ports(n_ports: int) -> list[int]:
+    with ExitStack() as stack:  # all are held at once, or one might be given twice
+        probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(n_ports)]
+        return [stack.enter_context(probe).getsockname()[1] for probe in probes]
 
 
 def _cpu_s(pid: int) -> float:

@@ -7,7 +7,7 @@ from ...drivers.stream import PacketStream
 from ...models.sensor import Sensor
 from ...models.watched import Sight
 
-_WORTH_SAYING_S: Final = 0.75
+WORTH_SAYING_S: Final = 0.75
 
 
 def describe_blind_spots(sensor: Sensor, stream: PacketStream) -> list[str]:
@@ -15,7 +15,7 @@ def describe_blind_spots(sensor: Sensor, stream: PacketStream) -> list[str]:
     names: defaultdict[tuple[Sight, float], list[str]] = defaultdict(list)
     for runner in sensor.runners:
         for sight, blind_s in runner.watched.unwatched_s.items():
-            if blind_s >= _WORTH_SAYING_S or Sight.WATCHED not in runner.watched.seconds:
+            if blind_s >= WORTH_SAYING_S or Sight.WATCHED not in runner.watched.seconds:
                 names[sight, round(blind_s, 1)].append(runner.card.name)
     lines = [
         f"{', '.join(models)} could not watch for {blind_s:g} s of {sensor.last_s:.1f}: {sight}"
@@ -26,7 +26,7 @@ def describe_blind_spots(sensor: Sensor, stream: PacketStream) -> list[str]:
         record_bytes = (stream.n_bytes - counts.skipped_bytes) / (counts.records + counts.rejected)
         n_damaged = max(counts.rejected, counts.skipped_bytes / record_bytes)
         damaged_s = n_damaged * sensor.last_s / counts.records
-        if damaged_s >= _WORTH_SAYING_S:
+        if damaged_s >= WORTH_SAYING_S:
             share = n_damaged / (n_damaged + counts.records)
             lines.append(
                 f"could not watch for about {damaged_s:.0f} s, {share:.0%} of the file: damaged"

@@ -22,9 +22,8 @@ def command(
 
     With no TOPIC all are printed, though without --json a status only when it tells of a change.
     """
-    from ...bulk import PictureMessage, RawMessage
     from ...bus.client import subscribe
-    from ...events import DaemonGone, Status
+    from ...events import DaemonGone, Event, Status
     from ..terminal import describe
 
     shown, missed = None, 0
@@ -36,7 +35,7 @@ def command(
             if isinstance(message, DaemonGone):
                 shown = None
                 click.echo(f"{describe(message)} on {' or '.join(bus.endpoints)}", err=True)
-            elif as_json or isinstance(message, PictureMessage | RawMessage):
+            elif as_json or not isinstance(message, Event | Status):
                 click.echo(message.to_json())
             elif isinstance(message, Status) and not topics:
                 states = [(name, source.state) for name, source in message.sources.items()]

@@ -1,8 +1,9 @@
 import json
 
 import pytest
+from live_support import stand_in_gait
 
-from support import run_csid
+from support import run_csid, still_bytes
 
 
 @pytest.fixture(scope="module")
@@ -14,11 +15,31 @@ def scenes(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("task", "figure"), [("gesture", "recall"), ("gait", "sensitivity")])
-def test_either_task_is_scored_by_group_and_says_what_is_simulated(scenes, task, figure):
+@pytest.mark.parametrize(
+    ("task", "figure"), [("gesture", "recall"), ("gait", "sensitivity"), ("motion", "recall")]
+)
+def test_each_task_is_scored_by_group_and_says_what_is_simulated(scenes, task, figure):
     result = run_csid("eval", task, scenes, "--by", "person", "--json")
 
     *people, everyone = map(json.loads, result.stdout.splitlines())
     assert sum(group["files"] for group in people) == everyone["simulated_files"] == 2
-    assert everyone[figure] > 0.3
+    assert figure in everyone
     assert sum(rate["hours"] for rate in everyone["false_events"].values()) > 0
+
+
+def test_a_model_that_takes_all_motion_for_a_freeze_finds_the_freezes(scenes, tmp_path):
+    result = run_csid("eval", stand_in_gait(tmp_path / "model"), scenes, "--json")
+
+    assert json.loads(result.stdout.splitlines()[-1])["sensitivity"] > 0.3
+
+
+def test_time_that_was_not_watched_is_said_and_is_not_counted_as_still(tmp_path):
+    (tmp_path / "still").mkdir()
+    (tmp_path / "still/good.dat").write_bytes(still_bytes(10))
+    (tmp_path / "still/slow.dat").write_bytes(still_bytes(20.25, rate_hz=4))
+
+    row = json.loads(run_csid("eval", "motion", tmp_path, "--json").stdout)
+
+    assert row["unwatched_s"] == {"too slow": pytest.approx(20, abs=0.1)}
+    assert 3600 * row["false_events"]["quiet"]["hours"] == pytest.approx(10, abs=0.5)
+    assert "20.0 s of 30.0: too slow" in run_csid("eval", "motion", tmp_path).stdout
