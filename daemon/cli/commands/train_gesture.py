@@ -178,6 +178,6 @@ def _report(trained: "Trained", training_set: "TrainingSet") -> None:
     classifier = trained.packaged.classifier
     for (a, b), share in alike_gestures(classifier, training_set.clips, labels).items():
         click.echo(
-            f"{a} and {b} are too alike: {share.part} of their {share.whole} examples are nearest "
-            "to one of the other; change one of them"
+            f"{a} and {b} are too alike: {share.value:.0%} of their examples' nearest neighbours "
+            "are of the other; change one of them"
         )

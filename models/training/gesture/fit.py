@@ -60,7 +60,7 @@ TEACHING: Final = Recipe(
     variety=Variety(3),
     disturbance=Disturbance(pace=0.1, gain_db=1.2, fading_db=0.6, place=0.05, same_place=True),
     n_scenes=6,
-    probe=ProbeRecipe(n_kernels=256, n_streams=3000, ridge=1, weight=15),
+    probe=ProbeRecipe(n_kernels=384, n_streams=4000, ridge=1, weight=20),
 )
 
 
