@@ -21,7 +21,7 @@ from pydantic import (
 from ...drivers.errors import UsageError
 from ...drivers.sources import Source, check_address, is_path, open_source
 from ...drivers.sources.netlink import DEFAULT_BUFFER_MB
-from ...models.tasks import FreezeSetting
+from ...models.tasks import TASKS, FreezeSetting
 from ..bus.endpoints import check_endpoint
 from .yaml_file import cause, read_yaml
 
@@ -44,6 +44,12 @@ def _endpoint(endpoint: str) -> str:
         return check_endpoint(endpoint)
     except UsageError as error:
         raise ValueError(str(error)) from error
+
+
+def _model(path: Path, info: ValidationInfo) -> Path:
+    """A task's name stands for its bundled model, unless a folder has that name."""
+    located = _located(path, info)
+    return path if str(path) in TASKS and not located.exists() else located
 
 
 def _endpoint_or_default(endpoint: str) -> str:
@@ -133,7 +139,7 @@ class Config(_Section):
         SourceConfig(address="netlink", name="netlink")
     ]
     netlink: NetlinkConfig = NetlinkConfig()
-    models: Annotated[list[_Path], _OneOrMore] = []
+    models: Annotated[list[Annotated[Path, AfterValidator(_model)]], _OneOrMore] = []
     freezes: Annotated[FreezeSetting, _AnyCase] = "watch"
     publish: Annotated[
         list[Annotated[str, AfterValidator(_endpoint_or_default)]], _OneOrMore, Field(min_length=1)

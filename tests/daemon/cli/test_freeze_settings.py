@@ -28,13 +28,14 @@ def lines_of(*args):
 
 def test_test_finds_more_than_the_default_and_its_events_say_so(folder):
     watched, tested = (
-        [it["setting"] for it in lines_of("replay", folder, *more) if it["topic"] == "fog.start"]
+        [it for it in lines_of("replay", folder, *more) if it["topic"] == "fog.end"]
         for more in ([], ["--freezes", "TEST"])
     )
 
-    assert set(watched) <= {"watch"}
-    assert set(tested) == {"test"}
-    assert len(tested) > len(watched)
+    assert {it["setting"] for it in watched} <= {"watch"}
+    assert {it["setting"] for it in tested} == {"test"}
+    lengths_s = [sum(it["end_s"] - it["start_s"] for it in own) for own in (watched, tested)]
+    assert lengths_s[0] < lengths_s[1]
 
 
 def test_marked_trials_are_tests_unless_told_otherwise_and_reports_say_which(folder):

@@ -28,6 +28,14 @@ def test_the_shipped_file_holds_the_defaults(tmp_path, text, encoding):
     assert load(tmp_path, text, encoding).model_dump() == Config().model_dump()
 
 
+def test_a_task_names_its_bundled_model_unless_a_folder_has_its_name(tmp_path):
+    (tmp_path / "gait").mkdir()
+
+    gesture, gait = load(tmp_path, "models: [gesture, gait]").models
+
+    assert (str(gesture), gait) == ("gesture", tmp_path / "gait")
+
+
 def test_the_examples_in_the_shipped_file_are_valid(tmp_path):
     config = load(tmp_path, re.sub(r"(?m)^  # (?=[- ]|\w+:)", "  ", SHIPPED))
 
