@@ -163,6 +163,8 @@ def _heaviest_chain(
     lag = window.lag * ((window.distance <= longest_link) & (window.lag <= order))
     if len(window) < SAMPLES_PER_WINDOW:  # on a slow link, motion often returns to where it was
         lag[window.step <= longest_step] = 1
+    if lag[1:].all():  # the usual case: every sample leads back to the first
+        return np.ones(len(window), bool)
     roots = np.maximum(order - lag, 0)
     while not np.array_equal(roots, further := roots[roots]):
         roots = further

@@ -1,5 +1,7 @@
 """The bundled weights, by shares over many inputs that they did not learn from."""
 
+from dataclasses import replace
+
 import pytest
 from gesture_support import control
 
@@ -52,6 +54,18 @@ def test_walking_and_stopping_give_no_gesture(model):
     script = "still:2,slow_walk:5,stop,still:3,fast_walk:3,turn,slow_walk:3,stop,sit_down,still:3"
 
     assert not [label for seed in range(8) for label in labels_in(model, scene(script, seed))]
+
+
+def test_bursts_or_a_second_sender_make_no_gesture_of_a_walk(model):
+    script, labels = "still:2,slow_walk:5,stop,still:4", []
+
+    for seed in range(8):
+        first, second = (scene(script, it, rate_hz=100) for it in (seed, seed + 100))
+        both = Packets.join([first, replace(second, time_s=second.time_s + 0.004)])
+        labels += labels_in(model, first[first.time_s % 0.2 < 0.1])
+        labels += labels_in(model, both[both.time_s.argsort(kind="stable")])
+
+    assert labels == []
 
 
 def test_with_one_antenna_it_is_off_with_the_reason(model):
