@@ -8,7 +8,6 @@ from ..tasks import TASKS
 
 CARD_FILE: Final = "model.json"
 GRAPH_FILE: Final = "model.onnx"
-MIN_RATE_HZ: Final = 20.0
 
 
 class _Part(BaseModel):
@@ -45,7 +44,7 @@ class ModelCard(_Part):
     front_end: FrontEndSettings = FrontEndSettings()
     thresholds: dict[str, FiniteFloat] = {}
     settings: dict[str, dict[str, FiniteFloat]] = {}  # changes to `thresholds`; first the default
-    min_rate_hz: Annotated[float, Field(gt=0)] = MIN_RATE_HZ
+    min_rate_hz: Annotated[float, Field(gt=0)] = 20.0
     min_antennas: Annotated[int, Field(ge=1)] = 1
     trained_on: list[str] = []  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
 from ...drivers.packets import Packets, layout_of
+
+MIN_RATE_HZ: Final = 16.0  # of new models: a fifth below the slowest link that they learn from
 
 
 def at_pace(packets: Packets, stretch: float) -> Packets:
@@ -35,3 +38,13 @@ def with_noise(packets: Packets, deviation: float, rng: np.random.Generator) -> 
     """Receiver noise of this size, in the radio's units, is added to the live cells."""
     noise = rng.standard_normal((*packets.csi.shape, 2), np.float32).view(np.complex64)[..., 0]
     return replace(packets, csi=packets.csi + np.float32(deviation) * noise * (packets.csi != 0))
+
+
+def with_holes(packets: Packets, rng: np.random.Generator) -> Packets:
+    """One time in seven, the packets of a fast link come in bursts or a third of them is lost."""
+    if rng.random() > 1 / 7 or len(packets) < 45 * np.ptp(packets.time_s):
+        return packets
+    if rng.random() < 0.5:
+        return packets[(rng.random(len(packets)) > 1 / 3) | packets.breaks]
+    period_s, duty = rng.uniform(0.08, 0.25), rng.uniform(0.45, 0.8)
+    return packets[((packets.time_s - packets.time_s[0]) / period_s % 1 < duty) | packets.breaks]

@@ -15,12 +15,10 @@ from ...datasets.labels import LabelledRecording
 from ...frontend.frames import FRAME_RATE_HZ, Frames
 from ...frontend.stream import frames_of
 from ...gait.activities import activity_of
-from ..augment import at_pace, with_antennas, with_noise
+from ..augment import MIN_RATE_HZ, at_pace, with_antennas, with_holes, with_noise
 from .examples import Example, Origin
-from .links import with_holes
 from .targets import from_clip, from_spans
 
-MIN_RATE_HZ: Final = 16.0  # a fifth below the slowest simulated link, since real ones lose packets
 _BACKGROUND_S: Final = (8, 60)  # the least stillness that makes one, and the most that is kept
 _PIECE_S: Final = 120  # of a long recording; pieces are varied and held back one by one
 _N_VARIANTS: Final = {"slow_walk": 4, "fast_walk": 4, "sit_stand": 4, "fog": 4}  # else 3

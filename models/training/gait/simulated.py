@@ -14,8 +14,8 @@ from ....drivers.simulator.body import MOTION_RATE_HZ, Motion, at_times
 from ....drivers.simulator.recording import Link, simulate_packets
 from ....drivers.span import Span
 from ...frontend.stream import frames_of
+from ..augment import with_holes
 from .examples import Example, Kind, Origin
-from .links import with_holes
 from .targets import from_spans
 
 SCENE_S: Final = 50.0

@@ -17,6 +17,7 @@ from ...gait.features import HISTORY_FRAMES
 from ...gait.tracker import Thresholds
 from ...store.card import FrontEndSettings, ModelCard
 from ...store.model import Model
+from ..augment import MIN_RATE_HZ
 from ..export import check_onnx, to_onnx
 from .encoder import train_encoder
 from .examples import Example
@@ -24,7 +25,6 @@ from .fit import Samples, Settings, Standardise, fit, loss, outputs, search
 from .fusion import THRESHOLDS, Fusion, fuse, joined_features
 from .networks import E3ST, PDRAN2, Network
 from .quantise import quantised
-from .recorded import MIN_RATE_HZ
 from .tape import RUN, Runs, Tape
 
 # docs/gait.md says how these were chosen.

@@ -16,9 +16,8 @@ from ...frontend.stream import frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
 from ...gesture.features import features_of, level_db
 from ...gesture.scoring import NO_GESTURE, is_negative
-from ..augment import at_pace, thinned, with_antennas
+from ..augment import MIN_RATE_HZ, at_pace, thinned, with_antennas
 
-MIN_RATE_HZ: Final = 16.0
 _MARGIN_S: Final = 2.0  # kept round a marked span
 _LONGEST: Final = MAX_ACTION_FRAMES + 8  # marks are seldom tight
 _MAX_VARIED_S: Final = 60.0

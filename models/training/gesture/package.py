@@ -15,9 +15,9 @@ from ...gesture.features import N_FEATURES
 from ...store.card import FrontEndSettings, ModelCard
 from ...store.folders import save_model
 from ...store.model import Model
+from ..augment import MIN_RATE_HZ
 from ..export import check_onnx, to_onnx
 from .classifier import Classifier
-from .clips import MIN_RATE_HZ
 from .convolutions import Convolutions
 from .network import WLstmA
 from .probe import Probe
