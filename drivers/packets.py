@@ -22,6 +22,7 @@ class Layout:
     subcarrier_hz: tuple[float, ...]  # from the carrier, rising; they fill the axis from its start
     antennas: tuple[int, ...]  # the live ones, rising
     n_streams: int
+    radio: str  # its name; empty for CSI that came as plain arrays
 
 
 @cache
@@ -30,10 +31,11 @@ def layout_of(
     subcarrier_hz: tuple[float, ...],
     antennas: tuple[int, ...],
     n_streams: int,
+    radio: str = "",
     /,
 ) -> Layout:
     """The one `Layout` with these values."""
-    return Layout(bandwidth_mhz, subcarrier_hz, antennas, n_streams)
+    return Layout(bandwidth_mhz, subcarrier_hz, antennas, n_streams, radio)
 
 
 @dataclass(frozen=True, slots=True)

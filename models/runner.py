@@ -7,7 +7,7 @@ from itertools import groupby
 from .detection import Detection, Interruption
 from .frontend import v1
 from .frontend.frames import FRAMES_PER_DECISION, Frames
-from .frontend.link_quality import LinkQuality, Shortfall, find_shortfall
+from .frontend.link_quality import LinkQuality, Shortfall, find_shortfall, other_radio
 from .store.model import Model, ModelError
 from .tasks import ACTIVITY, TASKS
 from .watched import Sight, WatchedTime
@@ -29,10 +29,10 @@ class ModelRunner:
         """What the model can see, given a signal."""
         return self.shortfall.sight if self.shortfall else Sight.WATCHED
 
-    def push(self, frames: Frames | v1.Frames) -> Iterator[Detection]:
+    def push(self, frames: Frames | v1.Frames, radio: str = "") -> Iterator[Detection]:
         """Take the next frames, in whole decisions."""
         start = 0
-        for is_on, run in groupby(self._judge(frames), key=lambda shortfall: shortfall is None):
+        for is_on, run in groupby(self._judge(frames, radio), key=lambda it: it is None):
             shortfalls = list(run)
             part = frames[start : (start := start + FRAMES_PER_DECISION * len(shortfalls))]
             try:
@@ -67,8 +67,10 @@ class ModelRunner:
         self._open, self.activity = {}, None
         return found
 
-    def _judge(self, frames: Frames | v1.Frames) -> list[Shortfall | None]:
+    def _judge(self, frames: Frames | v1.Frames, radio: str) -> list[Shortfall | None]:
         """For each decision, what the link lacks."""
+        if not self.card.suits(radio):
+            return [other_radio(radio)] * (len(frames) // FRAMES_PER_DECISION)
         shortfalls = [self.shortfall]
         for link in frames.link_qualities():
             shortfalls.append(find_shortfall(self.card, link, is_on=shortfalls[-1] is None))

@@ -30,8 +30,8 @@ class Sensor:
         self.last_s = 0.0  # stream time of the latest packet
         self.on_frames: Callable[[Frames], None] | None = None
         self._front_end = FrontEnd()
-        needs_v1 = any(model.card.front_end.version == 1 for model in models)
-        self._front_end_v1 = v1.FrontEnd() if needs_v1 else None
+        self._on_v1 = [it for it in self.runners if it.card.front_end.version == 1]
+        self._front_end_v1 = v1.FrontEnd() if self._on_v1 else None
         self._in_segment = self._has_frames = False
         self._n_empty_segments = 0
         self._arrivals: deque[tuple[float, int]] = deque()  # stream time, packets until then
@@ -136,12 +136,13 @@ class Sensor:
             self._arrivals.popleft()
 
     def _detect(self, block: Packets) -> list[Detection]:
-        frames = self._front_end.push(block)
-        frames_v1 = self._front_end_v1.push(block) if self._front_end_v1 else None
+        frames, radio = self._front_end.push(block), block.layout[0].radio
+        on_v1 = [runner for runner in self._on_v1 if runner.card.suits(radio)]
+        frames_v1 = self._front_end_v1.push(block) if self._front_end_v1 and on_v1 else None
         found: list[Detection] = []
         for runner in self.runners:
-            if own := frames_v1 if runner.card.front_end.version == 1 else frames:
-                found += runner.push(own)
+            if own := frames_v1 if runner in on_v1 else frames:
+                found += runner.push(own, radio)
         if frames:
             self._has_frames, self.moving = True, bool(frames.moving[-1])
             self._foreign.extend(frames.foreign.tolist())

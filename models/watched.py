@@ -13,6 +13,7 @@ class Sight(StrEnum):
     TOO_SLOW = "too slow"
     BURSTS = "bursts"
     FEW_ANTENNAS = "too few antennas"
+    OTHER_RADIO = "not measured on this radio"
     FAILED = "model failed"
 
 

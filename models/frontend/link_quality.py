@@ -23,6 +23,12 @@ class Shortfall(NamedTuple):
     reason: str  # for people
 
 
+def other_radio(radio: str) -> Shortfall:
+    """Why a model is off on a radio that it does not suit."""
+    reason = f"the model has not been measured on {radio} links: teach one of your own"
+    return Shortfall(Sight.OTHER_RADIO, reason)
+
+
 def find_shortfall(card: ModelCard, link: LinkQuality, *, is_on: bool) -> Shortfall | None:
     """What a link lacks for a model. To come on again takes a little more, so as not to flap."""
     if card.front_end.version == 1:  # its cards give a nominal rate, and it reads 40 Hz at most

@@ -46,11 +46,17 @@ class ModelCard(_Part):
     settings: dict[str, dict[str, FiniteFloat]] = {}  # changes to `thresholds`; first the default
     min_rate_hz: Annotated[float, Field(gt=0)] = 20.0
     min_antennas: Annotated[int, Field(ge=1)] = 1
+    radios: list[str] = []  # those that it was measured on, if it is to be off on others
     trained_on: list[str] = []  # for people: each set with its credit and terms
     scores: dict[str, FiniteFloat] = {}
     measurements: list[Measurement] = []
     graph_sha256: str | None = None  # the first release wrote none
     training_files: list[str] = []  # fingerprints, so that evaluation can tell them
+
+    def suits(self, radio: str) -> bool:
+        """Whether the model may run on a radio. Front end 1 knew only one."""
+        radios = ["Intel 5300"] if self.front_end.version == 1 else self.radios
+        return not (radios and radio) or radio in radios
 
     @field_validator("task")
     @classmethod

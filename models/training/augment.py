@@ -28,9 +28,8 @@ def with_antennas(packets: Packets, antennas: Sequence[int], streams: Sequence[i
     layout = packets.layout[0]
     csi = np.zeros((*packets.csi.shape[:3], len(streams)), np.complex64)
     csi[:, :, : len(antennas)] = packets.csi[:, :, antennas][..., streams]
-    fewer = layout_of(
-        layout.bandwidth_mhz, layout.subcarrier_hz, (*range(len(antennas)),), len(streams)
-    )
+    live = (*range(len(antennas)),)
+    fewer = layout_of(layout.bandwidth_mhz, layout.subcarrier_hz, live, len(streams), layout.radio)
     return replace(packets, csi=csi, layout=np.full(len(packets), fewer))
 
 

@@ -66,7 +66,10 @@ def test_the_new_detector_and_the_old_ones_find_episodes_in_the_new_radios_files
 
 
 def test_the_daemon_journals_them_and_the_report_takes_none_for_a_freeze(env, folder, tmp_path):
+    card = shutil.copytree(ROOT / "models/bundled/gait", tmp_path / "gait") / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"radios": ["Toy"]}))
     options = ["--publish", f"ipc://{tmp_path}/bus", "--journal", tmp_path / "journal"]
+    options += ["--model", card.parent]
     assert run_csid("run", "--source", folder / "room.toy", *options, env=env).returncode == 0
     journal = "".join(day.read_text() for day in (tmp_path / "journal").glob("*.jsonl"))
 

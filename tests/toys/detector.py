@@ -1,9 +1,9 @@
 """A toy detector, as models/approach/__init__.py: an episode while something comes nearer."""
 
-from ..detection import Detection
-from ..detector import TaskCode
-from ..frontend.frames import DOPPLER_HZ
-from ..store.card import FrontEndSettings, ModelCard
+from csid.models.detection import Detection
+from csid.models.detector import TaskCode
+from csid.models.frontend.frames import DOPPLER_HZ
+from csid.models.store.card import FrontEndSettings, ModelCard
 
 CARD = ModelCard(
     name="toy", task="approach", labels=["nearer"], front_end=FrontEndSettings(version=2)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...packets import layout_of
-from ..base import Decoded, Parsed, Radio, RecordCounts
+from csid.drivers.packets import layout_of
+from csid.drivers.radios.base import Decoded, Parsed, Radio, RecordCounts
 
 MAGIC = b"TOY!"
 RECORD = np.dtype([("magic", "S4"), ("timestamp_us", "<u4"), ("csi", "<c8", (12, 2, 1))])
-LAYOUT = layout_of(20, tuple(np.linspace(-8e6, 8e6, 12).tolist()), (0, 1), 1)
+LAYOUT = layout_of(20, tuple(np.linspace(-8e6, 8e6, 12).tolist()), (0, 1), 1, "Toy")
 
 
 class ToyParser:

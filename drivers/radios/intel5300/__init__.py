@@ -3,6 +3,7 @@
 from ..base import Parsed, Radio
 from .decoder import decode_records
 from .framer import Framer
+from .records import NAME
 
 
 class DatParser:
@@ -19,7 +20,7 @@ class DatParser:
 
 
 INTEL_5300 = Radio(
-    name="Intel 5300",
+    name=NAME,
     suffix=".dat",
     new_parser=DatParser,
     no_csi_advice="capture with connector_log=0x1 or 0x5, from an 802.11n sender",

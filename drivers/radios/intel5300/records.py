@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...packets import Layout, layout_of
 
+NAME: Final = "Intel 5300"
 CSI_CODE: Final = 0xBB
 FRAME_CODE: Final = 0xC1
 OTHER_CODES: Final = (FRAME_CODE, 0xC0, 0xC3, 0xC5, 0xD0, 0xD1, 0x1C)
@@ -130,4 +131,4 @@ def intel_layout(antennas: tuple[int, ...], n_streams: int, *, is_wide: bool = F
     """The layout of a record."""
     subcarriers = SUBCARRIERS_HT40 if is_wide else SUBCARRIERS_HT20
     subcarrier_hz = tuple((subcarriers * SUBCARRIER_SPACING_HZ).tolist())
-    return layout_of(40 if is_wide else 20, subcarrier_hz, antennas, n_streams)
+    return layout_of(40 if is_wide else 20, subcarrier_hz, antennas, n_streams, NAME)
