@@ -41,18 +41,18 @@ def serve(config: Config) -> None:
         sources = [stack.enter_context(config.open(it.address)) for it in config.sources]
         bus = stack.enter_context(Bus(_endpoints(config, sources), bulk=config.bulk, keys=keys))
         try:
-            loaded = load_models(config.models, config.freezes)
+            models = load_models(config.models, config.freezes)
         except CsidError as error:  # a restart would mend it no more than a bad config
             raise UsageError(str(error)) from error
         readers = []
         for it, source in zip(config.sources, sources, strict=True):
             path = it.address if is_path(it.address) and not source.live else None
-            readers.append(SourceReader(it.name, source, path, loaded, run, bus))
+            readers.append(SourceReader(it.name, source, path, models, run, bus))
 
         journal = None
         if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):
-            models = [ModelInfo.of(it.card, it.setting) for it in loaded]
-            journal = Journal(config.journal.folder or default_folder(), run, models)
+            infos = [ModelInfo.of(it.card, it.setting) for it in models]
+            journal = Journal(config.journal.folder or default_folder(), run, infos)
             stack.enter_context(journal)
         stack.enter_context(draining([reader.buffered for reader in readers]))
         log.info(
@@ -60,7 +60,7 @@ def serve(config: Config) -> None:
             sources=[reader.name for reader in readers],
             publish=bus.endpoints,
             journal=str(journal.folder) if journal else None,
-            models=[model.card.name for model in loaded],
+            models=[model.card.name for model in models],
         )
         gc.freeze()  # or each full collection would walk all the imports, in an event's way
         Service(readers, run, bus, journal).run(stop)

@@ -75,10 +75,10 @@ def replay(
     if freezes not in get_args(FreezeSetting):
         raise UsageError(f"freezes must be watch or test, not {freezes!r}")
     files = find_recordings(path for given in paths for path in _each(given))
-    loaded = load_models([Path(folder) for folder in _each(models)], freezes)
+    chosen = load_models([Path(folder) for folder in _each(models)], freezes)
     if min(jobs, len(files)) > 1 and not (speed or publish):
-        return _in_parallel(files, loaded, min(jobs, len(files)), observer or Observer())
-    return _in_turn(files, loaded, speed, publish, observer or Observer())
+        return _in_parallel(files, chosen, min(jobs, len(files)), observer or Observer())
+    return _in_turn(files, chosen, speed, publish, observer or Observer())
 
 
 def _each(paths: Paths) -> Iterable[str | Path]:
@@ -87,7 +87,7 @@ def _each(paths: Paths) -> Iterable[str | Path]:
 
 def _in_turn(
     files: list[str],
-    loaded: list[Model],
+    models: list[Model],
     speed: float | None,
     publish: str | None,
     observer: Observer,
@@ -97,7 +97,7 @@ def _in_turn(
         if bus:
             observer.waiting(bus.endpoints[0])
             bus.await_subscriber()
-        player = stack.enter_context(Player(loaded, speed=speed, bus=bus))
+        player = stack.enter_context(Player(models, speed=speed, bus=bus))
         player.on_progress = lambda _, n_bytes: observer.advanced(n_bytes)
         observer.began(files)
         for path in files:
@@ -112,12 +112,12 @@ def _in_turn(
 
 
 def _in_parallel(
-    files: list[str], loaded: list[Model], jobs: int, observer: Observer
+    files: list[str], models: list[Model], jobs: int, observer: Observer
 ) -> Iterator[Event]:
     run = Run()
     # Forked workers inherit the imports and the models, which take longer to load than many
     # clips take to replay.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (loaded,))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (models,))
     try:
         batch = max(1, min(_MAX_BATCH, len(files) // (8 * jobs)))
         outcomes = pool.map(_detect, files, chunksize=batch)
@@ -139,8 +139,8 @@ def _in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(loaded: list[Model]) -> None:
-    _worker_models[:] = loaded
+def _start_worker(models: list[Model]) -> None:
+    _worker_models[:] = models
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_follow_parent, daemon=True).start()
 

@@ -63,7 +63,10 @@ def read_tracks(
 
 
 def _play(
-    recordings: list[str], models: Sequence[Path], freezes: FreezeSetting, problems: list[str]
+    recordings: list[str],
+    model_folders: Sequence[Path],
+    freezes: FreezeSetting,
+    problems: list[str],
 ) -> list[Capture]:
     # A report of journals loads no model.
     from ...models.store.folders import load_models
@@ -71,14 +74,14 @@ def _play(
     from ..recording.sidecar import Sidecar
     from .recordings import read_capture
 
-    loaded, captures = load_models(models, freezes), []
+    models, captures = load_models(model_folders, freezes), []
     with ReplayProgress() as progress:
         progress.began(recordings)
         for path in recordings:
             try:
                 capture = read_capture(
                     path,
-                    loaded,
+                    models,
                     Sidecar.beside(path),
                     lambda _, n_bytes: progress.advanced(n_bytes),
                 )

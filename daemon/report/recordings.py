@@ -25,7 +25,7 @@ from .track import Capture
 
 def read_capture(
     path: str,
-    loaded: Sequence[Model],
+    models: Sequence[Model],
     sidecar: Sidecar,
     on_packets: Callable[[Packets, int], None],
     on_frames: Callable[[Frames], None] | None = None,
@@ -41,10 +41,10 @@ def read_capture(
         folder=Path(path).resolve().parent,
         dated=dated,
         path=Path(path),
-        models=[ModelInfo.of(it.card, it.setting) for it in loaded],
+        models=[ModelInfo.of(it.card, it.setting) for it in models],
         anchors=[(anchor.stream_s, anchor.time.timestamp()) for anchor in sidecar.anchors],
     )
-    sensor, builder = Sensor(loaded), EventBuilder(Run(), path, "replay", sidecar.to_utc)
+    sensor, builder = Sensor(models), EventBuilder(Run(), path, "replay", sidecar.to_utc)
     sensor.on_frames = on_frames
     sights: defaultdict[tuple[str, Sight], list[tuple[float, float]]] = defaultdict(list)
 

@@ -73,12 +73,12 @@ def load_models(folders: Sequence[Path] = (), freezes: FreezeSetting = "watch") 
         task = str(folder) if is_task_name(folder) else read_card(folder).task
         if chosen.setdefault(task, folder) != folder:
             raise CsidError(f"{chosen[task]} and {folder} are both {task} models: give one")
-    loaded = [find_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
-    names = Counter(model.card.name for model in loaded)
-    for model in loaded:
+    models = [find_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
+    names = Counter(model.card.name for model in models)
+    for model in models:
         if names[(card := model.card).name] > 1:  # status and the journal go by name
             model.card = card.model_copy(update={"name": f"{card.name} ({card.task})"})
-    return [model.in_setting(freezes) for model in loaded]
+    return [model.in_setting(freezes) for model in models]
 
 
 def save_model(folder: Path, card: ModelCard, graph: bytes, **more_files: bytes) -> None:
