@@ -10,19 +10,26 @@ from .errors import CsidError
 from .inputs import CHUNK_SIZE, read_chunks
 from .packets import Packets
 from .radios import RADIO_NAMES, RADIOS
+from .radios.base import Radio
 from .span import Span
 from .stream import PacketStream
 
 MAX_FOREIGN_BYTES: Final = 16 << 20  # with no CSI record in as much, a file is not a recording
 MAX_LOADED_BYTES: Final = 4 << 30  # decoded; more than a file of `csid record` gives
-_SUFFIXES: Final = tuple(radio.suffix + end for radio in RADIOS for end in ("", ".gz", ".xz"))
+_PROBE_BYTES: Final = 256 << 10  # a serial log may begin with a build's output
+_SUFFIXES: Final = tuple(
+    radio.suffix + end
+    for radio in RADIOS
+    for end in ("", ".gz", ".xz")
+    if radio.suffix != ".csv"  # which label tables have too
+)
 
 
 def find_recordings(paths: Iterable[str | Path]) -> list[str]:
     """Each file as given, and for each folder the recordings below it in name order.
 
-    In a folder, a recording is a file with a radio's suffix (also `.gz`, `.xz`) or one that
-    begins with CSI, whatever its name.
+    In a folder, a recording is a file that begins with CSI, whatever its name, or one with a
+    suffix that only recordings have (also `.gz`, `.xz`).
     """
     found = []
     for path in paths:
@@ -45,9 +52,17 @@ def _is_recording(path: Path) -> bool:
     if path.name.lower().endswith(_SUFFIXES):
         return True
     try:
-        return len(PacketStream().feed(next(read_chunks(path, 1 << 14), b""))) > 0
+        return radio_of(next(read_chunks(path, _PROBE_BYTES), b"")) is not None
     except CsidError:
         return False
+
+
+def radio_of(data: bytes) -> Radio | None:
+    """The radio whose CSI these bytes begin with."""
+    stream = PacketStream()
+    stream.feed(data[:_PROBE_BYTES])
+    stream.finish()
+    return stream.radio if stream.counts.records else None
 
 
 def read_packets(
@@ -64,8 +79,12 @@ def read_packets(
         raise CsidError(f"{path} is empty: nothing was captured; `csid doctor` can tell why")
     if not stream.counts.records:
         if stream.counts.other and not stream.counts.skipped_bytes:
-            raise CsidError(f"{path} holds 802.11 frames but no CSI: {stream.radio.no_csi_advice}")
+            raise CsidError(
+                f"{path} holds lines or frames but no CSI: {stream.radio.no_csi_advice}"
+            )
         raise CsidError(f"{path} is not an {RADIO_NAMES} CSI recording: it has no valid CSI record")
+    if absence := stream.senders.absence():
+        raise CsidError(f"{path} has {absence}")
 
 
 def load_packets(

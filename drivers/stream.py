@@ -6,17 +6,26 @@ from .clock import StreamClock
 from .packets import Packets
 from .radios import RADIOS
 from .radios.base import Parsed, Radio, RecordCounts
+from .senders import Senders
 
 
 class PacketStream:
-    """Parses and times the bytes of one source. The first radio to find CSI in them is taken."""
+    """Parses and times the bytes of one source. The first radio to find CSI in them is taken.
 
-    def __init__(self) -> None:
-        self.clock = StreamClock()
+    Where a radio names senders, only the packets of `sender` come out, or else the busiest's.
+    `scaled` gives the values of the radio's MATLAB tools, which the models are not made for.
+    """
+
+    def __init__(self, sender: int | None = None, *, scaled: bool = False) -> None:
+        self.clock, self.senders = StreamClock(), Senders(sender)
         self.radio: Radio = RADIOS[0]
         self.n_bytes = 0
-        self.tap: Callable[[bytes], None] | None = None  # gets whole records, byte for byte
-        self._parsers = {radio: radio.new_parser() for radio in RADIOS}
+        # Gets whole records, as they follow `radio.file_header` in a recording. If a sender is
+        # named it gets no other's, so that a replay follows the same one.
+        self.tap: Callable[[bytes], None] | None = None
+        self._parsers = {
+            radio: ((scaled and radio.new_scaled_parser) or radio.new_parser)() for radio in RADIOS
+        }
         self._is_recognised = False
 
     @property
@@ -44,19 +53,35 @@ class PacketStream:
     def _parse(self, chunk: bytes, *, final: bool) -> Parsed:
         if self._is_recognised:
             return self._parsers[self.radio].parse(chunk, final=final)
-        results = {radio: it.parse(chunk, final=final) for radio, it in self._parsers.items()}
-        for radio, parsed in results.items():
-            if len(parsed.decoded):
-                self.radio, self._is_recognised = radio, True
-                break
+        results = {}
+        for radio, parser in self._parsers.items():
+            n_before = parser.counts.records
+            results[radio] = parser.parse(chunk, final=final)
+            if parser.counts.records > n_before:
+                self._recognise(radio)
+                return results[radio]
+        if not self.counts.records:
+            marked = (it for it in RADIOS if it.hallmark and it.hallmark.search(chunk))
+            self.radio = next(marked, self.radio)
         return results[self.radio]
 
+    def _recognise(self, radio: Radio) -> None:
+        self.radio, self._is_recognised = radio, True
+        for other in self._parsers.keys() - {radio}:
+            self._parsers[other].parse(b"", final=True)  # so that it keeps none of these bytes
+
     def _time(self, parsed: Parsed, arrival_s: float | None, *, final: bool) -> Packets:
-        if self.tap and parsed.whole:
-            self.tap(b"".join(parsed.whole))
+        if self.tap and (whole := self._to_keep(parsed)):
+            self.tap(whole)
         strays = self.clock.strays
         packets = self.clock.time(parsed.decoded, arrival_s, final=final)
         strays = self.clock.strays - strays
         self.counts.records -= strays
         self.counts.rejected += strays
-        return packets
+        return self.senders.select(packets) if self.radio.names_senders else packets
+
+    def _to_keep(self, parsed: Parsed) -> bytes:
+        if self.senders.named is None or not self.radio.names_senders:
+            return b"".join(parsed.whole)
+        records = zip(parsed.whole, parsed.senders, strict=True)
+        return b"".join(record for record, sender in records if sender in (0, self.senders.named))

@@ -2,7 +2,9 @@
 
 from typing import Final
 
+from .esp32 import ESP32
 from .intel5300 import INTEL_5300
+from .nexmon import NEXMON
 
-RADIOS: Final = (INTEL_5300,)
-RADIO_NAMES: Final = " or ".join(radio.name for radio in RADIOS)
+RADIOS: Final = (INTEL_5300, ESP32, NEXMON)
+RADIO_NAMES: Final = f"{', '.join(radio.name for radio in RADIOS[:-1])} or {RADIOS[-1].name}"

@@ -28,8 +28,8 @@ def test_any_name_and_packing_reads_alike_and_is_found(tmp_path, name, pack):
     ("content", "message"),
     [
         (b"", "is empty"),
-        (b"time,amplitude\n" * 500, "not an Intel 5300 CSI recording"),
-        (np.random.default_rng(0).bytes(100_000), "not an Intel 5300 CSI recording"),
+        (b"time,amplitude\n" * 500, "not an Intel 5300, ESP32 or Nexmon CSI"),
+        (np.random.default_rng(0).bytes(100_000), "not an Intel 5300, ESP32 or Nexmon CSI"),
         (encode_other(bytes(40)) * 9, "frames but no CSI"),
     ],
     ids=["empty", "text", "random", "frames"],
