@@ -11,10 +11,12 @@ from ...drivers.errors import CsidError
 from ...drivers.inputs import read_chunks
 from ...drivers.recordings import find_recordings
 from ...drivers.span import Span
-from .tables import read_span, read_table
+from .spans import EDGES, ClockReader, read_times
+from .tables import read_table
 
 LABELS_FILE: Final = "labels.csv"
 COLUMNS: Final = ("path", "label", "person", "setup", "trial", "start_s", "end_s", "origin")
+_READ_COLUMNS: Final = (*COLUMNS, *EDGES, "date")
 
 
 @dataclass
@@ -27,6 +29,7 @@ class LabelledRecording:
     setup: str = ""
     trial: str = ""
     simulated: bool = False
+    unread_columns: frozenset[str] = frozenset()  # of its table
 
     @property
     def label(self) -> str:
@@ -34,32 +37,47 @@ class LabelledRecording:
         return self.spans[0].label
 
 
-def read_recordings(folders: Iterable[Path]) -> list[LabelledRecording]:
+def name_key(name: str) -> str:
+    """What is the same in all spellings of a name."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def read_recordings(
+    folders: Iterable[Path], by_clock: ClockReader | None = None
+) -> list[LabelledRecording]:
     """The labelled recordings of these folders. Names that differ only in case are one name."""
     recordings: dict[Path, LabelledRecording] = {}
     spellings: dict[tuple[str, str], str] = {}
 
     def spelled(column: str, name: str) -> str:
-        name = unicodedata.normalize("NFC", name)
-        return spellings.setdefault((column, name.casefold()), name)
+        return spellings.setdefault((column, name_key(name)), unicodedata.normalize("NFC", name))
 
     for folder in folders:
-        for row in _rows_of(folder):
+        for row in _rows_of(folder, by_clock):
             recording = recordings.setdefault(row.path.resolve(), row)
             row.person, row.setup = spelled("person", row.person), spelled("setup", row.setup)
             span = row.spans.pop()
             if any(unicodedata.category(character) == "Cc" for character in span.label):
                 raise CsidError(f"{row.path}: the label {span.label!r} has a control character")
-            span = span._replace(label=spelled("label", span.label))
-            if span in recording.spans:
-                continue
-            if span.is_whole_clip and any(old.is_whole_clip for old in recording.spans):
-                raise CsidError(
-                    f"{row.path} is labelled both {recording.label!r} and {span.label!r}: "
-                    "give each label its start_s and end_s, or remove one"
-                )
-            recording.spans.append(span)
+            recording.spans.append(span._replace(label=spelled("label", span.label)))
+    for recording in recordings.values():
+        recording.spans = list(dict.fromkeys(recording.spans))
+        _check_whole_labels(recording)
     return list(recordings.values())
+
+
+def _check_whole_labels(recording: LabelledRecording) -> None:
+    whole = [span.label for span in recording.spans if span.is_whole_clip]
+    if len(whole) > 1:
+        raise CsidError(
+            f"{recording.path} is labelled both {whole[0]!r} and {whole[1]!r}: "
+            "give each label its start_s and end_s, or remove one"
+        )
+    if sum(span.label in whole for span in recording.spans) > 1:
+        raise CsidError(
+            f"{recording.path} is labelled {whole[0]!r} both as a whole and at marked times: "
+            "fill in the row that has no times, or remove it"
+        )
 
 
 def fingerprint(path: Path) -> str:
@@ -72,7 +90,7 @@ def fingerprint(path: Path) -> str:
 
 def read_rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows of a `labels.csv` as text, each with its line number."""
-    return read_table(table, COLUMNS, required=("path", "label"))
+    return read_table(table, _READ_COLUMNS, required=("path", "label"))
 
 
 def is_simulated_row(row: dict[str, str]) -> bool:
@@ -80,14 +98,14 @@ def is_simulated_row(row: dict[str, str]) -> bool:
     return row["origin"].lower() == "simulated"
 
 
-def _rows_of(folder: Path) -> list[LabelledRecording]:
+def _rows_of(folder: Path, by_clock: ClockReader | None) -> list[LabelledRecording]:
     if folder.is_file():
-        return _read_table(folder)
+        return _read_table(folder, by_clock)
     if not folder.is_dir():
         raise CsidError(f"{folder} does not exist: check the path")
     for path in sorted(folder.iterdir()):
         if path.name.lower() == LABELS_FILE:
-            return _read_table(path)
+            return _read_table(path, by_clock)
     rows = []
     for path in map(Path, find_recordings([folder])):
         label, *rest = path.relative_to(folder).parts
@@ -100,7 +118,7 @@ def _rows_of(folder: Path) -> list[LabelledRecording]:
     return rows
 
 
-def _read_table(table: Path) -> list[LabelledRecording]:
+def _read_table(table: Path, by_clock: ClockReader | None) -> list[LabelledRecording]:
     rows = []
     for line, cells in read_rows(table):
         where = f"{table}, line {line}"
@@ -110,12 +128,10 @@ def _read_table(table: Path) -> list[LabelledRecording]:
         path = table.parent / cells["path"].replace("\\", "/")
         if not path.is_file():
             raise CsidError(f"{where}: {path} does not exist; paths start at the table's folder")
-        span = Span(cells["label"], *read_span(cells, where) or ())
-        simulated = is_simulated_row(cells)
+        span = Span(cells["label"], *read_times(path, cells, where, by_clock) or ())
         trial = cells["trial"].removesuffix(".0")  # a column of numbers may be saved so
-        rows.append(
-            LabelledRecording(path, [span], cells["person"], cells["setup"], trial, simulated)
-        )
+        about = cells["person"], cells["setup"], trial, is_simulated_row(cells)
+        rows.append(LabelledRecording(path, [span], *about, frozenset(cells) - {*_READ_COLUMNS}))
     if not rows:
         raise CsidError(f"{table} lists no recordings")
     return rows

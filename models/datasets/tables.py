@@ -13,10 +13,19 @@ from ...drivers.inputs import read_limited
 MAX_TABLE_BYTES: Final = 16 << 20
 _SECONDS: Final = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS: Final = re.compile(r"[1-9]\d{0,2},\d{3}")
+_TIME_WORD: Final = re.compile(
+    r"(?:fog|freeze|t|time)?(?:start|end|begin|stop|finish|onset|offset|from|to|until)"
+    r"(?:s|ed|ing|time|secs?|ms|frame)?|t[012]?|t(?:min|max|on|off)|times?|timestamp"
+)
 
 
 class NoHeadingError(CsidError):
     """No row of a table names the columns that are required."""
+
+
+def looks_like_time(column: str) -> bool:
+    """Whether a column's name, as `read_table` gives it, suggests a moment."""
+    return any(map(_TIME_WORD.fullmatch, column.split("_")))
 
 
 def read_span(cells: dict[str, str], where: str) -> tuple[float, float] | None:
@@ -42,8 +51,9 @@ def read_span(cells: dict[str, str], where: str) -> tuple[float, float] | None:
 def read_table(
     table: Path, columns: Sequence[str], *, required: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row of a CSV file, with its line number. Columns that the file lacks are empty.
+    """Each row of a CSV file, with its line number. Those `columns` that it lacks are empty.
 
+    Its other columns are given too. Names are in lower case, with `_` between their words.
     The heading row is the first that names the `required` columns, and it shows the separator.
     """
     text = read_text(table)
@@ -67,8 +77,8 @@ def read_table(
                     f"put quotes round a value that holds {separator!r}"
                 )
             if any(cells) and _as_names(row) != names:
-                found = dict(zip(names, cells, strict=False))
-                yield reader.line_num, {column: found.get(column, "") for column in columns}
+                found = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+                yield reader.line_num, dict.fromkeys(columns, "") | found
     except csv.Error as error:
         raise CsidError(f"{table} is not a CSV table: {error}") from error
 

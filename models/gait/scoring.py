@@ -1,6 +1,5 @@
 """Scores a gait model through the streaming path. docs/gait.md defines each figure."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,10 +7,12 @@ from statistics import fmean, median
 from typing import Final, Self
 
 from ...drivers.span import Span
+from ..datasets.spans import join_overlaps
 from ..detection import Detection
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
-from .activities import ACTIVITIES, activity_of
+from ..evaluation.shares import MeanShare, Share
+from .activities import ACTIVITIES, activity_of, named_activity
 
 _LONG_FREEZE_S: Final = 3.0
 _AFTER_STOP_S: Final = 1.0  # a freeze that begins this long after a stop is still the stop's doing
@@ -37,12 +38,12 @@ class Outcome:
         )
 
     def marked(self, activity: str) -> list[Span]:
-        """The labelled spans of one activity, cut to the recording."""
-        return [
-            span._replace(end_s=min(span.end_s, self.duration_s))
+        """The labelled spans of one activity, cut to the recording. No moment is in two."""
+        return join_overlaps(
+            Span(activity, max(span.start_s, 0), min(span.end_s, self.duration_s))
             for span in self.spans
             if activity_of(span.label) == activity and span.start_s < self.duration_s
-        ]
+        )
 
     def freezes(self) -> list[tuple[Span, float]]:
         """The detected freezes, each with the time at which its start was announced."""
@@ -55,7 +56,8 @@ class Outcome:
 
     def false_starts(self) -> int:
         """Detected freezes that touch no marked one."""
-        return sum(not _overlap_s([found], self.marked("fog")) for found, _ in self.freezes())
+        marked = self.marked("fog")
+        return sum(not _overlap_s([found], marked) for found, _ in self.freezes())
 
     def activity_seconds(self, start_s: float, end_s: float) -> Counter[str]:
         """How long each activity was reported within a span."""
@@ -72,6 +74,11 @@ class Outcome:
         return next((label for label, _ in longest_first if label in among), "still")
 
 
+def class_of(label: str, _classes: Sequence[str]) -> str | None:
+    """The activity that a label names."""
+    return named_activity(label)
+
+
 def score(observations: Sequence[Observation]) -> Evaluation:
     """All figures of some observations."""
     return evaluate(map(Outcome.of, observations))
@@ -80,16 +87,15 @@ def score(observations: Sequence[Observation]) -> Evaluation:
 def evaluate(outcomes: Iterable[Outcome]) -> Evaluation:
     """All figures. A recording in which the model was never on counts for nothing."""
     heard = [outcome for outcome in outcomes if outcome.n_watched]
-    result = Evaluation(figures=freeze_scores(heard))
+    result = _score_freezes(heard)
     for outcome in heard:
-        for label, start_s, end_s in outcome.spans:
-            truth = activity_of(label)
+        for span in outcome.spans:
+            truth = activity_of(span.label)
             # A clip has stillness around its action, so only the movements compete for it.
-            among = ACTIVITIES if end_s < math.inf or truth == "still" else ACTIVITIES[1:]
-            result.confusion[truth, outcome.verdict(start_s, end_s, among)] += 1
-    if result.confusion:
-        n_right = sum(n for (truth, found), n in result.confusion.items() if truth == found)
-        result.figures["activity_accuracy"] = n_right / result.confusion.total()
+            among = ACTIVITIES if not span.is_whole_clip or truth == "still" else ACTIVITIES[1:]
+            result.add_verdict(span, truth, outcome.verdict(span.start_s, span.end_s, among))
+    if right := [it.expected in it.found for it in result.verdicts]:
+        result.add_estimates({"activity_accuracy": Share.of(right)})
     for outcome in heard:
         result.add_false_events(
             outcome.false_starts(), *hours_by_kind(outcome.n_watched, outcome.n_moving)
@@ -99,6 +105,10 @@ def evaluate(outcomes: Iterable[Outcome]) -> Evaluation:
 
 def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
     """The figures for freezing. One that the labels leave undefined is left out."""
+    return _score_freezes(outcomes).figures
+
+
+def _score_freezes(outcomes: Sequence[Outcome]) -> Evaluation:
     seconds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     delays_s: list[float] = []
     recalled: list[bool] = []
@@ -126,16 +136,18 @@ def freeze_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
     people = list(seconds.values())
     frozen = [s for s in people if s["marked"]]
     free = [s for s in people if s["all"] - s["marked"] > 0.1]
-    series: dict[str, Sequence[float]] = {
+    by_person = {
         "sensitivity": [s["hit"] / s["marked"] for s in frozen],
         "specificity": [1 - (s["found"] - s["hit"]) / (s["all"] - s["marked"]) for s in free],
-        "episode_recall": recalled,
         "long_episode_recall": [fmean(own) for own in long_recalled.values()],
         "time_frozen_error": [abs(s["found"] - s["marked"]) / s["all"] for s in people if s["all"]],
-        "stops_called_freeze": stops,
     }
-    scores = {name: fmean(values) for name, values in series.items() if values}
-    return scores | ({"median_delay_s": median(delays_s)} if delays_s else {})
+    counted = {"episode_recall": recalled, "stops_called_freeze": stops}
+    result = Evaluation()
+    result.add_estimates({name: MeanShare(own) for name, own in by_person.items() if own})
+    result.add_estimates({name: Share.of(own) for name, own in counted.items() if own})
+    result.figures |= {"median_delay_s": median(delays_s)} if delays_s else {}
+    return result
 
 
 def _length_s(spans: Iterable[Span]) -> float:

@@ -5,20 +5,17 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Final, NamedTuple
 
+from ...drivers.span import Span
 from ..detection import Detection
-from ..evaluation.figures import Evaluation
+from ..evaluation.classes import NEGATIVE_LABELS as NEGATIVE_LABELS
+from ..evaluation.classes import is_negative as is_negative
+from ..evaluation.figures import NO_EVENT, Evaluation, Verdict
 from ..evaluation.observation import Observation, hours_by_kind
 from ..evaluation.shares import Share
 from .action import action_times, find_action
 
-NO_GESTURE: Final = "(none)"
-NEGATIVE_LABELS: Final = ("still", "other", "none")
+NO_GESTURE: Final = NO_EVENT
 _SLACK_S: Final = 1.0  # between an event and a marked span
-
-
-def is_negative(label: str) -> bool:
-    """Whether a label says that there is no gesture."""
-    return label.casefold() in NEGATIVE_LABELS
 
 
 class ScoredSpan(NamedTuple):
@@ -29,6 +26,14 @@ class ScoredSpan(NamedTuple):
     end_s: float | None
     n_watched: int  # frames during which the model was on
     n_moving: int  # those of them with motion
+    start_s: float | None = None  # of a marked span
+
+    @property
+    def marked(self) -> Span:
+        """As it was labelled."""
+        if self.start_s is None or self.end_s is None:
+            return Span(self.label)
+        return Span(self.label, self.start_s, self.end_s)
 
 
 def score(observations: Sequence[Observation]) -> Evaluation:
@@ -46,7 +51,7 @@ def assign_events(seen: Observation) -> list[ScoredSpan]:
         first_s, last_s = start_s - slack_s, end_s + slack_s
         own = [e for e in events if first_s <= (e.start_s + (e.end_s or 0)) / 2 <= last_s]
         events, moving = [e for e in events if e not in own], seen.watched(first_s, last_s)
-        scored.append(ScoredSpan(label, own, end_s, len(moving), int(moving.sum())))
+        scored.append(ScoredSpan(label, own, end_s, len(moving), int(moving.sum()), start_s))
         n_watched, n_moving = n_watched - len(moving), n_moving - int(moving.sum())
     clip = next((span.label for span in seen.spans if span.is_whole_clip), None)
     action_end_s = None
@@ -76,11 +81,13 @@ def count_shares(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> dict[str
 
 def evaluate(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> Evaluation:
     """The figures of a model that knows `labels`."""
-    result = Evaluation({key: it.value for key, it in count_shares(spans, labels).items()})
-    delays_s = []
+    result, delays_s = Evaluation(), []
+    result.add_estimates(count_shares(spans, labels))
     for truth, found, span in _judged(spans, labels):
         if found or truth != NO_GESTURE:
             result.confusion.update((truth, label) for label in found or [NO_GESTURE])
+            expected = truth if truth in labels else NO_GESTURE
+            result.verdicts.append(Verdict(span.marked, expected, tuple(found or [NO_GESTURE])))
         if truth not in labels:
             result.add_false_events(len(found), *hours_by_kind(span.n_watched, span.n_moving))
         elif truth in found and span.end_s is not None:

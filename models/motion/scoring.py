@@ -1,39 +1,52 @@
 """Scores motion through the streaming path. docs/motion.md defines each figure."""
 
 from collections.abc import Sequence
-from statistics import fmean, median
+from statistics import median
 from typing import Final
 
+from ..datasets.spans import join_overlaps
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
+from ..evaluation.shares import Share
 from ..gait.activities import activity_of
 from .detector import MOTION
 
 _STILL: Final = "still"
 
 
+def class_of(label: str, _classes: Sequence[str] = ()) -> str:
+    """A label that means stillness is a time without motion; any other has some."""
+    return _STILL if activity_of(label) == _STILL else MOTION
+
+
 def score(observations: Sequence[Observation]) -> Evaluation:
-    """The figures. A label that means stillness is a time without motion; any other has some."""
+    """The figures."""
     result, found, delays_s = Evaluation(), [], []
     still_s = false_s = 0.0
     for seen in observations:
-        starts = [it for it in seen.detections if it.topic == "motion.start"]
+        starts_s = [it.decided_s for it in seen.detections if it.topic == "motion.start"]
         episodes = [
             (it.start_s, it.end_s or 0) for it in seen.detections if it.topic == "motion.end"
         ]
-        for label, start_s, end_s in seen.spans:
-            moving_s = sum(max(min(end_s, b) - max(start_s, a), 0) for a, b in episodes)
-            begun = [it for it in starts if start_s <= it.decided_s <= end_s]
-            truth = _STILL if activity_of(label) == _STILL else MOTION
-            result.confusion[truth, MOTION if moving_s else _STILL] += 1
-            if truth == MOTION:
-                found.append(moving_s > 0)
-                delays_s += [it.decided_s - start_s for it in begun[:1] if start_s > 0]
-            else:
-                kind, hours = hours_by_kind(len(seen.watched(start_s, end_s)), 0)
-                result.add_false_events(len(begun), kind, hours)
-                still_s, false_s = still_s + 3600 * hours, false_s + moving_s
-    result.figures |= {"recall": fmean(found)} if found else {}
+        stills = [it._replace(label=_STILL) for it in seen.spans if class_of(it.label) == _STILL]
+        for span in seen.spans:
+            _, start_s, end_s = span
+            moves = _overlap_s(episodes, start_s, end_s) > 0
+            result.add_verdict(span, class_of(span.label), MOTION if moves else _STILL)
+            if class_of(span.label) == MOTION:
+                found.append(moves)
+                begun_s = [it for it in starts_s if start_s <= it <= end_s]
+                delays_s += [it - start_s for it in begun_s[:1] if start_s > 0]
+        for _, start_s, end_s in join_overlaps(stills):
+            kind, hours = hours_by_kind(len(seen.watched(start_s, end_s)), 0)
+            result.add_false_events(sum(start_s <= it <= end_s for it in starts_s), kind, hours)
+            still_s += 3600 * hours
+            false_s += _overlap_s(episodes, start_s, end_s)
+    result.add_estimates({"recall": Share.of(found)} if found else {})
     result.figures |= {"still_time_called_motion": min(false_s / still_s, 1)} if still_s else {}
     result.figures |= {"median_delay_s": median(delays_s)} if delays_s else {}
     return result
+
+
+def _overlap_s(episodes: Sequence[tuple[float, float]], start_s: float, end_s: float) -> float:
+    return sum(max(min(end_s, b) - max(start_s, a), 0) for a, b in episodes)
