@@ -14,6 +14,7 @@ class Sight(StrEnum):
     BURSTS = "bursts"
     FEW_ANTENNAS = "too few antennas"
     OTHER_RADIO = "not measured on this radio"
+    TURNED_OFF = "turned off"
     FAILED = "model failed"
 
 
