@@ -6,15 +6,13 @@ Until then it holds nothing up, whether it is silent or sends garbage.
 
 import socket
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final
-from urllib.parse import urlsplit
 
 import structlog
 
-from ..errors import CsidError
 from ..stream import PacketStream
+from .addresses import cannot_listen, split_address
 from .base import READ_LIMIT, Boundary, Piece, Source
 
 MAX_CANDIDATES: Final = 16  # connections without a record; as many again may await their turn
@@ -24,15 +22,6 @@ _REFUSE_AFTER_S: Final = 3.0
 _WARN_EVERY_S: Final = 10.0
 
 log = structlog.get_logger()
-
-
-def split_address(address: str) -> tuple[str, int]:
-    """The host and port of `tcp://HOST:PORT`. Without a host it is loopback."""
-    with suppress(ValueError):
-        parts = urlsplit(address)
-        if parts.port and parts.path in ("", "/"):
-            return parts.hostname or "127.0.0.1", parts.port
-    raise ValueError(f"{address!r} needs a host and a port, as in tcp://127.0.0.1:8090")
 
 
 @dataclass(eq=False)
@@ -70,10 +59,7 @@ class TcpSource(Source):
         try:
             self._listener = socket.create_server((host, port), family=family)
         except OSError as error:
-            why = (error.strerror or str(error)).partition(" (while")[0]
-            raise CsidError(
-                f"cannot listen on {address}: {why}; stop what uses it, or choose another address"
-            ) from error
+            raise cannot_listen(address, error) from error
         self._listener.setblocking(False)
         self._sender: _Connection | None = None
         self._candidates: list[_Connection] = []
