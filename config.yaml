@@ -24,6 +24,16 @@ models:
 # supervised gait test.
 freezes: watch
 
+# Settings for your room. A task is motion, gesture or gait. A source may have a `detect` of its
+# own, whose keys replace these. `csid replay FILE --config config.yaml` tries them.
+detect:
+  # gait: off
+  # motion:
+  #   sensitivity: 0.3 # from 0 to 1; 0.5 is the model's own
+  #   hold_s: 30
+  # gesture:
+  #   ignore: [draw_x]
+
 # Where events are published. `default` is an ipc:// socket that only the owner and the group
 # can open, and that `csid listen` finds. An address that other machines can reach needs `curve`.
 publish:

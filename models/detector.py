@@ -1,9 +1,10 @@
 """What the package of a task must provide."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .detection import Detection
+from .evaluation.classes import named_class
 from .store.card import ModelCard
 from .store.model import Model
 
@@ -38,3 +39,15 @@ class TaskCode(NamedTuple):
     new_detector: Callable[[Model], Detector]
     score: "Callable[[Sequence[Observation]], Evaluation] | None" = None  # for `csid eval`
     card: ModelCard | None = None  # of a detector that needs no graph, and so no model folder
+    # Given a label and the card's labels: the class that it is scored as, or None if it is unknown.
+    class_of: Callable[[str, Sequence[str]], str | None] = named_class
+    # For `detect:` in the config. From a card's thresholds and a step from -1 (the fewest
+    # events) to 1 (the most), the thresholds that change.
+    sensitise: Callable[[Mapping[str, float], float], dict[str, float]] | None = None
+    hold_threshold: str | None = None  # the one that is the hold time, in seconds
+    ignored_as: str | None = None  # the label that an ignored activity is given as
+
+
+def scale_odds(probability: float, factor: float) -> float:
+    """The probability whose odds are `factor` times those of another."""
+    return probability * factor / (1 - probability + probability * factor)

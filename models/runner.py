@@ -1,8 +1,10 @@
 """One model on one stream: when it is on, and which of its episodes are open."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import Final
 
 from .detection import Detection, Interruption
 from .frontend import v1
@@ -12,15 +14,19 @@ from .store.model import Model, ModelError
 from .tasks import ACTIVITY, TASKS
 from .watched import Sight, WatchedTime
 
+_TURNED_OFF: Final = Shortfall(Sight.TURNED_OFF, "turned off in the config")
+
 
 class ModelRunner:
     """Switches a detector off while the link is too poor for it, and for good if it fails."""
 
     def __init__(self, model: Model) -> None:
-        self.card = model.card
-        self.detector = TASKS[model.card.task].code.new_detector(model)
+        code = TASKS[model.card.task].code
+        self.card, self.enabled, self.ignored = model.card, model.enabled, model.ignored
+        self.detector, self._ignored_as = code.new_detector(model), code.ignored_as
         self.watched = WatchedTime()
-        self.shortfall: Shortfall | None = None  # why it is off
+        self.busy_s = 0.0  # of the host's time, in the detector
+        self.shortfall = None if model.enabled else _TURNED_OFF  # why it is off
         self.activity: str | None = None
         self._open: dict[str, Detection] = {}  # the starts of episodes, by kind
 
@@ -35,12 +41,14 @@ class ModelRunner:
         for is_on, run in groupby(self._judge(frames, radio), key=lambda it: it is None):
             shortfalls = list(run)
             part = frames[start : (start := start + FRAMES_PER_DECISION * len(shortfalls))]
+            began_s = time.perf_counter()
             try:
                 if is_on and self.sight is not Sight.FAILED:
                     self.shortfall = None
                     yield from self._follow(self.detector.push(part))
             except ModelError as error:
                 shortfalls = [Shortfall(Sight.FAILED, f"the model failed: {error}")]
+            self.busy_s += time.perf_counter() - began_s if is_on else 0
             if shortfalls[-1]:
                 last_s, decided_s = float(part.time_s[0]), float(part.decided_s[0])
                 yield from self._switch_off(shortfalls[-1], last_s, decided_s)
@@ -48,7 +56,7 @@ class ModelRunner:
 
     def note_sparse(self, rate_hz: float) -> None:
         """Between segments: packets are too far apart to make frames."""
-        if self.sight is not Sight.FAILED:
+        if self.enabled and self.sight is not Sight.FAILED:
             self.shortfall = find_shortfall(self.card, LinkQuality(rate_hz), is_on=False)
 
     def _switch_off(self, why: Shortfall, last_s: float, decided_s: float) -> list[Detection]:
@@ -69,15 +77,16 @@ class ModelRunner:
 
     def _judge(self, frames: Frames | v1.Frames, radio: str) -> list[Shortfall | None]:
         """For each decision, what the link lacks."""
-        if not self.card.suits(radio):
-            return [other_radio(radio)] * (len(frames) // FRAMES_PER_DECISION)
+        if not (self.enabled and self.card.suits(radio)):
+            why = other_radio(radio) if self.enabled else _TURNED_OFF
+            return [why] * (len(frames) // FRAMES_PER_DECISION)
         shortfalls = [self.shortfall]
         for link in frames.link_qualities():
             shortfalls.append(find_shortfall(self.card, link, is_on=shortfalls[-1] is None))
         return shortfalls[1:]
 
     def _follow(self, detections: Iterable[Detection]) -> Iterator[Detection]:
-        for detection in detections:
+        for detection in filter(None, map(self._unless_ignored, detections)):
             if detection.topic.endswith(".start"):
                 self._open[detection.kind] = detection
             elif detection.topic.endswith(".end"):
@@ -85,3 +94,11 @@ class ModelRunner:
             elif detection.topic == ACTIVITY:
                 self.activity = detection.label
             yield detection
+
+    def _unless_ignored(self, detection: Detection) -> Detection | None:
+        """An ignored activity gets another label, or the one before it would seem to go on."""
+        if detection.topic != ACTIVITY or not self._ignored_as:
+            return None if detection.label in self.ignored else detection
+        if detection.label in self.ignored:
+            detection = replace(detection, label=self._ignored_as)
+        return None if detection.label == self.activity else detection

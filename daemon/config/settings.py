@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Self
 
@@ -19,6 +20,7 @@ from pydantic import (
 )
 
 from ...drivers.errors import UsageError
+from ...drivers.senders import parse_mac
 from ...drivers.sources import Source, check_address, is_path, open_source
 from ...drivers.sources.netlink import DEFAULT_BUFFER_MB
 from ...models.tasks import TASKS, FreezeSetting
@@ -26,9 +28,11 @@ from ..bus.endpoints import check_endpoint
 from .yaml_file import cause, read_yaml
 
 if TYPE_CHECKING:
+    from ...models.store.model import Model
     from ..bus.curve import ServerKeys
 
 MAX_SOURCES: Final = 32
+MAX_HOLD_S: Final = 86_400
 DEFAULT_ENDPOINT: Final = "default"
 
 
@@ -75,11 +79,36 @@ class _Section(BaseModel):
         }
 
 
+class TaskConfig(_Section):
+    """How one task detects. It may be written as a bare `on` or `off`."""
+
+    enabled: bool = True
+    sensitivity: Annotated[float, Field(ge=0, le=1)] | None = None
+    hold_s: Annotated[float, Field(gt=0, le=MAX_HOLD_S)] | None = None
+    ignore: Annotated[list[str], _OneOrMore] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_or_off(cls, given: object) -> object:
+        return {"enabled": given} if isinstance(given, str | bool) else given or {}
+
+
+def _task(name: str) -> str:
+    if name.lower() not in TASKS:
+        raise ValueError(f"there is no such task: choose from {', '.join(TASKS)}")
+    return name.lower()
+
+
+_Detect = dict[Annotated[str, AfterValidator(_task)], TaskConfig]
+
+
 class SourceConfig(_Section):
     """One source. Written as a bare address, it is named after that."""
 
     address: str
     name: Annotated[str, Field(min_length=1, max_length=4096)]
+    sender: Annotated[int, BeforeValidator(lambda mac: parse_mac(str(mac)))] | None = None
+    detect: _Detect = {}  # key by key, in place of the general one
 
     @model_validator(mode="before")
     @classmethod
@@ -141,6 +170,7 @@ class Config(_Section):
     netlink: NetlinkConfig = NetlinkConfig()
     models: Annotated[list[Annotated[Path, AfterValidator(_model)]], _OneOrMore] = []
     freezes: Annotated[FreezeSetting, _AnyCase] = "watch"
+    detect: _Detect = {}
     publish: Annotated[
         list[Annotated[str, AfterValidator(_endpoint_or_default)]], _OneOrMore, Field(min_length=1)
     ] = [DEFAULT_ENDPOINT]
@@ -171,6 +201,30 @@ class Config(_Section):
         return config.model_copy(
             update={key: getattr(given, key) for key in given.model_fields_set}
         )
+
+    def tune(self, models: Sequence["Model"], source: SourceConfig | None) -> list["Model"]:
+        """The models as `detect` has them for one source, or for any that has none of its own."""
+        from ...models.tuning import tune
+
+        sections = [self.detect, *([source.detect] if source else [])]
+        tuned = []
+        for model in models:
+            task, keys = model.card.task, dict[str, Any]()
+            for section in sections:
+                keys |= section.get(task, TaskConfig()).model_dump(exclude_unset=True)
+            try:
+                tuned.append(tune(model, **keys))
+            except UsageError as error:
+                where = f"the source {source.name}: " if source and task in source.detect else ""
+                raise UsageError(f"{where}detect.{task}.{error}") from error
+        return tuned
+
+    def source_named(self, name: str | None) -> SourceConfig | None:
+        """The source of that name. Without a name it is the only one, if there is only one."""
+        by_name = {source.name: source for source in self.sources}
+        if name is not None and name not in by_name:
+            raise UsageError(f"the config has no source {name!r}: choose from {', '.join(by_name)}")
+        return by_name[name] if name else self.sources[0] if len(self.sources) == 1 else None
 
     def open(self, address: str) -> Source:
         """Open a source with these settings."""

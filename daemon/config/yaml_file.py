@@ -43,7 +43,7 @@ def read_yaml(path: Path, model: type[_Model]) -> _Model:
 
 def cause(problem: ErrorDetails) -> str:
     """What pydantic found wrong, in words for someone who has not seen the models."""
-    if problem["type"] == "model_type":
+    if problem["type"] in ("model_type", "dict_type"):
         return "expected lines of `key: value`"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     quotable = isinstance(problem["input"], str) and problem["type"] != "value_error"
@@ -87,7 +87,7 @@ class _Reader:
         return mapping
 
     def explain(self, problem: ErrorDetails, model: type[BaseModel]) -> UsageError:
-        place = known = problem["loc"]
+        place = known = tuple(it for it in problem["loc"] if it != "[key]")
         while known and known not in self._marks:
             known = known[:-1]
         why = cause(problem)

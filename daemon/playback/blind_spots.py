@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Final
 
+from ...drivers.damage import damaged_s
 from ...drivers.stream import PacketStream
 from ...models.sensor import Sensor
 from ...models.watched import Sight
@@ -21,14 +22,12 @@ def describe_blind_spots(sensor: Sensor, stream: PacketStream) -> list[str]:
         f"{', '.join(models)} could not watch for {blind_s:g} s of {sensor.last_s:.1f}: {sight}"
         for (sight, blind_s), models in names.items()
     ]
-    counts = stream.counts
-    if counts.records:
-        record_bytes = (stream.n_bytes - counts.skipped_bytes) / (counts.records + counts.rejected)
-        n_damaged = max(counts.rejected, counts.skipped_bytes / record_bytes)
-        damaged_s = n_damaged * sensor.last_s / counts.records
-        if damaged_s >= WORTH_SAYING_S:
-            share = n_damaged / (n_damaged + counts.records)
-            lines.append(
-                f"could not watch for about {damaged_s:.0f} s, {share:.0%} of the file: damaged"
-            )
-    return lines
+    return lines + describe_damage(damaged_s(stream, sensor.last_s), sensor.last_s, "the file")
+
+
+def describe_damage(lost_s: float, duration_s: float, of: str) -> list[str]:
+    """The sentence on damaged records, if they matter."""
+    if lost_s < WORTH_SAYING_S:
+        return []
+    share = lost_s / (lost_s + duration_s)
+    return [f"could not watch for about {lost_s:.0f} s, {share:.0%} of {of}: damaged"]

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Final, TypeAlias, get_args
 
@@ -58,7 +59,11 @@ class Observer:
 def replay(
     *paths: Paths,
     models: Iterable[str | Path] = (),
-    freezes: FreezeSetting = "watch",
+    freezes: FreezeSetting | None = None,
+    config: str | Path | None = None,
+    source: str | None = None,
+    name: str | None = None,
+    sender: int | None = None,
     speed: float | None = None,
     publish: str | None = None,
     jobs: int = 1,
@@ -66,19 +71,35 @@ def replay(
 ) -> Iterator[Event]:
     """The events in files and folders, each file a fresh stream.
 
-    Each folder in `models` replaces the bundled model of its task. `speed` paces the replay, 1
-    being real time. With `publish` it waits for a subscriber on that endpoint and loses nothing.
+    Each folder in `models` replaces the bundled model of its task. A `config` file gives the
+    models, `freezes` and `detect` as the daemon would have them for its `source`. `name` stands
+    in the events in place of each file's path, and `sender` is the MAC address to follow.
+
+    `speed` paces the replay, 1 being real time. With `publish` it waits for a subscriber on that
+    endpoint and loses nothing.
     Otherwise up to `jobs` forked processes share the files; the order of events stays the same.
     """
     if speed is not None and not 0 < speed < math.inf:
         raise UsageError(f"the speed must be above 0, not {speed}")
-    if freezes not in get_args(FreezeSetting):
+    if freezes and freezes not in get_args(FreezeSetting):
         raise UsageError(f"freezes must be watch or test, not {freezes!r}")
     files = find_recordings(path for given in paths for path in _each(given))
-    chosen = load_models([Path(folder) for folder in _each(models)], freezes)
-    if min(jobs, len(files)) > 1 and not (speed or publish):
-        return _in_parallel(files, chosen, min(jobs, len(files)), observer or Observer())
-    return _in_turn(files, chosen, speed, publish, observer or Observer())
+    folders = [Path(folder) for folder in _each(models)]
+    if config or source:
+        from ..config.settings import Config  # it takes longer to import than a clip to play
+
+        settings = Config.load(Path(config) if config else None, models=folders, freezes=freezes)
+        entry = settings.source_named(source)
+        chosen = settings.tune(load_models(settings.models, settings.freezes), entry)
+        sender = entry.sender if entry and sender is None else sender
+    else:
+        chosen = load_models(folders, freezes or "watch")
+    observer = observer or Observer()
+    if min(jobs, len(files)) > 1 and not (speed or publish or name):
+        return _in_parallel(files, chosen, sender, min(jobs, len(files)), observer)
+    return _in_turn(
+        files, partial(Player, chosen, speed=speed, sender=sender), publish, name, observer
+    )
 
 
 def _each(paths: Paths) -> Iterable[str | Path]:
@@ -87,9 +108,9 @@ def _each(paths: Paths) -> Iterable[str | Path]:
 
 def _in_turn(
     files: list[str],
-    models: list[Model],
-    speed: float | None,
+    new_player: partial[Player],
     publish: str | None,
+    name: str | None,
     observer: Observer,
 ) -> Iterator[Event]:
     with ExitStack() as stack:
@@ -97,12 +118,12 @@ def _in_turn(
         if bus:
             observer.waiting(bus.endpoints[0])
             bus.await_subscriber()
-        player = stack.enter_context(Player(models, speed=speed, bus=bus))
+        player = stack.enter_context(new_player(bus=bus))
         player.on_progress = lambda _, n_bytes: observer.advanced(n_bytes)
         observer.began(files)
         for path in files:
             try:
-                yield from player.play_file(path)
+                yield from player.play_file(path, name)
             except CsidError as error:
                 observer.finished(path, error)
             else:
@@ -112,7 +133,7 @@ def _in_turn(
 
 
 def _in_parallel(
-    files: list[str], models: list[Model], jobs: int, observer: Observer
+    files: list[str], models: list[Model], sender: int | None, jobs: int, observer: Observer
 ) -> Iterator[Event]:
     run = Run()
     # Forked workers inherit the imports and the models, which take longer to load than many
@@ -120,7 +141,7 @@ def _in_parallel(
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (models,))
     try:
         batch = max(1, min(_MAX_BATCH, len(files) // (8 * jobs)))
-        outcomes = pool.map(_detect, files, chunksize=batch)
+        outcomes = pool.map(partial(_detect, sender), files, chunksize=batch)
         observer.began(files)
         for path, (detections, blind_spots, error) in zip(files, outcomes, strict=True):
             try:
@@ -152,9 +173,9 @@ def _follow_parent() -> None:
     os._exit(1)
 
 
-def _detect(path: str) -> _Outcome:
+def _detect(sender: int | None, path: str) -> _Outcome:
     detections: list[Detection] = []
-    sensor, stream = Sensor(_worker_models), PacketStream()
+    sensor, stream = Sensor(_worker_models), PacketStream(sender)
     try:
         detections.extend(sensor.run(read_packets(path, stream)))
     except CsidError as error:

@@ -29,10 +29,12 @@ class Player:
         origin: Origin = "replay",
         speed: float | None = None,
         bus: Bus | None = None,
+        sender: int | None = None,
     ) -> None:
         self.run = Run()
         self.on_progress: Callable[[float, int], None] | None = None  # stream time, bytes
         self._models, self._origin, self._speed, self._bus = models, origin, speed, bus
+        self._sender = sender
         self._pipeline: Pipeline | None = None
         self._status_due_s = 0.0
         self._in_gap = False
@@ -43,16 +45,15 @@ class Player:
     def __exit__(self, *_: object) -> None:
         self._send_status(stopping=True)
 
-    def play_file(self, path: str) -> Iterator[Event]:
-        """The events of a recording, published as they are given."""
-        stream = PacketStream()
-        builder = EventBuilder(self.run, path, self._origin, Sidecar.beside(path).to_utc)
+    def play_file(self, path: str, name: str | None = None) -> Iterator[Event]:
+        """The events of a recording, published as they are given. Its source is `name`, or it."""
+        stream = PacketStream(self._sender)
+        builder = EventBuilder(self.run, name or path, self._origin, Sidecar.beside(path).to_utc)
         return self._play(builder, stream, read_packets(path, stream), path)
 
     def play_bytes(self, chunks: Iterable[bytes], name: str) -> Iterator[Event]:
         """The same for a recording's bytes that are in no file."""
-        stream = PacketStream()
-
+        stream = PacketStream(self._sender)
         return self._play(
             EventBuilder(self.run, name, self._origin, lambda _: None), stream, stream.read(chunks)
         )
@@ -70,6 +71,7 @@ class Player:
         path: str | None = None,
     ) -> Iterator[Event]:
         pipeline = self._pipeline = Pipeline(builder, self._models, stream, self._bus, path)
+        self._status_due_s = 0.0  # a subscriber hears of a source before its events
         try:
             for packets in self._pace(blocks, self._speed) if self._speed else blocks:
                 self._serve(0)

@@ -22,6 +22,7 @@ class Model:
     def __init__(self, card: ModelCard, graph: bytes | None = None) -> None:
         self.card = card
         self.setting = next(iter(card.settings), None)
+        self.enabled, self.ignored = True, frozenset[str]()  # labels; `tuning.py` sets both
         if graph is None:
             return
         options = onnxruntime.SessionOptions()

@@ -15,6 +15,10 @@ from . import options
 @options.as_json
 @click.option("--speed", metavar="N", type=float, help="Pace the replay; 1 is real time.")
 @click.option("--publish", metavar="ENDPOINT", help="Wait for a subscriber, and publish to it.")
+@click.option("--name", help="The source's name in events.  [default: the file's path]")
+@options.config
+@options.as_source
+@options.sender
 @options.models
 @options.freezes
 @click.option(
@@ -30,11 +34,15 @@ def command(
     as_json: bool,
     speed: float | None,
     publish: str | None,
+    name: str | None,
+    config_path: Path | None,
+    source: str | None,
+    sender: int | None,
     models: tuple[Path, ...],
     freezes: FreezeSetting | None,
     jobs: int,
 ) -> None:
-    """Find the events in .dat files and folders. Each file is a fresh stream."""
+    """Find the events in recordings and folders. Each file is a fresh stream."""
     from ...playback.files import replay
     from ...process.memory import keep_freed_memory
     from ..progress import ReplayProgress
@@ -46,7 +54,11 @@ def command(
         for event in replay(
             paths,
             models=models,
-            freezes=freezes or "watch",
+            freezes=freezes,
+            config=config_path,
+            source=source,
+            name=name,
+            sender=sender,
             speed=speed,
             publish=publish,
             jobs=jobs,

@@ -15,10 +15,12 @@ from . import options
     "sources",
     metavar="[NAME=]S",
     multiple=True,
-    help="netlink, tcp://HOST:PORT (it listens), - or the path of a FIFO or file.",
+    help="netlink, serial:///dev/PORT, udp://HOST:PORT or tcp://HOST:PORT (it listens), - or the "
+    "path of a FIFO or file.",
 )
 @click.option("--publish", metavar="ENDPOINT", multiple=True, help="Where to publish events.")
 @click.option("--journal", metavar="DIR", help="Where to keep events.")
+@options.sender
 @options.models
 @options.freezes
 def command(
@@ -27,6 +29,7 @@ def command(
     sources: tuple[str, ...],
     publish: tuple[str, ...],
     journal: str | None,
+    sender: int | None,
     models: tuple[Path, ...],
     freezes: FreezeSetting | None,
 ) -> None:
@@ -44,6 +47,9 @@ def command(
         models=models,
         freezes=freezes,
     )
+    if sender is not None:
+        following = [source.model_copy(update={"sender": sender}) for source in config.sources]
+        config = config.model_copy(update={"sources": following})
     configure_logging(config.log.level, as_json=config.log.format == "json")
     keep_freed_memory()
     serve(config)

@@ -52,8 +52,8 @@ def test_the_examples_in_the_shipped_file_are_valid(tmp_path):
         ("log:\nlevel: info", ":2:1: level: unknown key; check its indentation"),
         ("netlink:\n  group: many", ":2:3: netlink.group: it should be a valid integer"),
         (
-            "sources:\n- netlink\n- address: udp://x:1",
-            ":3:3: sources[1].address: 'udp://x:1' is not",
+            "sources:\n- netlink\n- address: http://x:1",
+            ":3:3: sources[1].address: 'http://x:1' is not",
         ),
         ("sources:\n- name: hall", ":2:3: sources[0].address: Field required"),
         ("sources: tcp://localhost", "needs a host and a port"),
@@ -78,6 +78,12 @@ def test_names_stay_as_they_were_typed(tmp_path):
     config = load(tmp_path, "sources: [{name: no, address: a}, {name: 1.10, address: b}]")
 
     assert [source.name for source in config.sources] == ["no", "1.10"]
+
+
+def test_a_sender_of_digits_alone_is_not_taken_for_a_number(tmp_path):
+    config = load(tmp_path, "sources: [{address: a, sender: 12:34:56:12:34:56}]")
+
+    assert config.sources[0].sender == 0x123456123456
 
 
 def test_options_override_the_file_and_leave_the_rest(tmp_path):
