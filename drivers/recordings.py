@@ -17,6 +17,7 @@ from .stream import PacketStream
 MAX_FOREIGN_BYTES: Final = 16 << 20  # with no CSI record in as much, a file is not a recording
 MAX_LOADED_BYTES: Final = 4 << 30  # decoded; more than a file of `csid record` gives
 _PROBE_BYTES: Final = 256 << 10  # a serial log may begin with a build's output
+_PROBE_STEP: Final = 16 << 10
 _SUFFIXES: Final = tuple(
     radio.suffix + end
     for radio in RADIOS
@@ -60,7 +61,10 @@ def _is_recording(path: Path) -> bool:
 def radio_of(data: bytes) -> Radio | None:
     """The radio whose CSI these bytes begin with."""
     stream = PacketStream()
-    stream.feed(data[:_PROBE_BYTES])
+    for start in range(0, min(len(data), _PROBE_BYTES), _PROBE_STEP):
+        stream.feed(data[start : start + _PROBE_STEP])
+        if stream.counts.records:
+            break
     stream.finish()
     return stream.radio if stream.counts.records else None
 

@@ -46,6 +46,11 @@ class Senders:
         self._wins = 0
         self._broken = False  # a break lay among the packets passed over since the last one kept
 
+    @property
+    def followed_mac(self) -> str | None:
+        """The address of the sender that is followed, once there is one."""
+        return None if self.followed is None or not self._totals else format_mac(self.followed)
+
     def busiest(self) -> dict[str, int]:
         """The packets so far of the busiest senders and the followed one, the busiest first."""
         ranked = enumerate(self._totals.most_common())

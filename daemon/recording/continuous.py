@@ -1,4 +1,4 @@
-"""Writes a source's records to `.dat` files, each with a sidecar that dates it."""
+"""Writes a source's records to files in its radio's format, each with a sidecar that dates it."""
 
 import math
 import time
@@ -15,6 +15,9 @@ import numpy as np
 from ...drivers.errors import CsidError
 from ...drivers.outputs import create, make_folder
 from ...drivers.packets import Packets
+from ...drivers.radios import RADIOS
+from ...drivers.radios.base import Radio
+from ...drivers.recordings import radio_of
 from ...drivers.stream import PacketStream
 from ..process.stopping import StopRequest
 from .sidecar import Anchor, Sidecar
@@ -36,8 +39,8 @@ class Limits(NamedTuple):
 class RecordingWriter:
     """One new file. It holds whole records only, even after the disk fills up."""
 
-    def __init__(self, path: Path, source: str) -> None:
-        self.path, self.size, self.duration_s = path, 0, 0.0
+    def __init__(self, path: Path, source: str, radio: Radio = RADIOS[0]) -> None:
+        self.path, self.radio, self.size, self.duration_s = path, radio, 0, 0.0
         self._file = create(path).detach()  # unbuffered
         self._stream = PacketStream()  # times the bytes as a replay of this file will
         self._sidecar = Sidecar(source=source)
@@ -60,8 +63,9 @@ class RecordingWriter:
 
     def write(self, chunk: Chunk) -> None:
         """Append records."""
+        data = chunk.data if self.size else self.radio.file_header + chunk.data
         try:
-            left = memoryview(chunk.data)
+            left = memoryview(data)
             while left:
                 left = left[self._file.write(left) :]
         except OSError as error:
@@ -69,8 +73,8 @@ class RecordingWriter:
             raise CsidError(
                 f"cannot write {self.path}: {error.strerror}; what was recorded before is whole"
             ) from error
-        self.size += len(chunk.data)
-        packets = self._stream.feed(chunk.data)
+        self.size += len(data)
+        packets = self._stream.feed(data)
         if len(packets):
             self.duration_s = float(packets.time_s[-1])
             if chunk.time:
@@ -97,16 +101,19 @@ def record(tap: Tap, folder: Path, limits: Limits) -> None:
     numbers, n_records = count(1), 0
     with StopRequest() as stop:
         chunks = _chunks(tap, stop, limits.total_s)
-        for first in chunks:
-            with _create(folder, tap.name, numbers) as recording:
+        chunk, radio = next(chunks, None), RADIOS[0]
+        while chunk:
+            radio = radio_of(chunk.data) or radio
+            with _create(folder, tap.name, radio, numbers) as recording:
                 click.echo(recording.path)
-                chunk: Chunk | None = first
-                while chunk:
+                # A sender of another radio may have taken over the source.
+                while chunk and radio_of(chunk.data) in (radio, None):
                     recording.write(chunk)
-                    full = (
-                        recording.size >= limits.file_bytes or recording.duration_s >= limits.file_s
-                    )
-                    chunk = None if full else next(chunks, None)
+                    if recording.size >= limits.file_bytes or recording.duration_s >= limits.file_s:
+                        chunk = None
+                    else:
+                        chunk = next(chunks, None)
+            chunk = chunk or next(chunks, None)
             n_records += recording.records
     if not n_records:
         raise CsidError(f"no CSI came from {tap.name}: `csid doctor` can tell why")
@@ -117,12 +124,12 @@ def record(tap: Tap, folder: Path, limits: Limits) -> None:
         )
 
 
-def _create(folder: Path, source: str, numbers: Iterator[int]) -> RecordingWriter:
+def _create(folder: Path, source: str, radio: Radio, numbers: Iterator[int]) -> RecordingWriter:
     while True:
-        path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{next(numbers):04}.dat"
+        path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{next(numbers):04}{radio.suffix}"
         if not Sidecar.path_for(path).exists():
             with suppress(FileExistsError):
-                return RecordingWriter(path, source)
+                return RecordingWriter(path, source, radio)
 
 
 def _chunks(tap: Tap, stop: StopRequest, total_s: float) -> Iterator[Chunk]:

@@ -9,6 +9,8 @@ from typing import Final, NamedTuple
 
 from ...drivers.errors import CsidError, UsageError
 from ...drivers.outputs import FileKind, make_folder
+from ...drivers.radios import RADIOS
+from ...drivers.recordings import radio_of
 from ...models.datasets.label_writer import LabelWriter
 
 STILL: Final = "still"
@@ -56,36 +58,49 @@ class Examples:
             this_round = [Prompt(label, trial) for label in labels]
             this_round += [Prompt(label, (trial + 1) // 2) for label in negatives if trial % 2]
             prompts += random.sample(this_round, len(this_round))
-        done = {prompt for prompt in prompts if (self._folder / self._name(prompt)).exists()}
-        for prompt in sorted(done):
-            if self._name(prompt) not in self._listed:  # the table was deleted, or its row
-                self.save(prompt, None)
+        done = {prompt: name for prompt in prompts if (name := self._saved_as(prompt))}
+        for prompt, name in sorted(done.items()):
+            if name not in self._listed:  # the table was deleted, or its row
+                self._store(prompt, name, None)
         return [prompt for prompt in prompts if prompt not in done]
 
-    def save(self, prompt: Prompt, data: bytes | None) -> None:
-        """Store a clip with its row, or only the row of a clip that is there."""
-        name = self._name(prompt)
-        row = {"label": prompt.label, "person": self._person, "setup": self._setup}
-        with self._labels.replacing(name, [row | {"trial": str(prompt.trial)}]) as outputs:
-            if data is not None:
-                make_folder((self._folder / name).parent)
-                outputs.write(self._folder / name, _CLIP, data)
+    def save(self, prompt: Prompt, records: bytes) -> Path:
+        """Store whole records as a clip, with its row."""
+        suffix, clip = _as_file(records)
+        self._store(prompt, name := self._stem(prompt) + suffix, clip)
+        return self._folder / name
 
-    def add(self, label: str, data: bytes) -> Path:
+    def add(self, label: str, records: bytes) -> Path:
         """Store a clip as the next trial of a label, unless the folder has it already."""
+        _, clip = _as_file(records)
         for path in (self._folder / name for name in sorted(self._listed)):
-            if path.is_file() and _head(path) == data[:_HEAD_BYTES]:
+            if path.is_file() and _head(path) == clip[:_HEAD_BYTES]:
                 raise CsidError(
                     f"this gesture is saved already, as {path}: to give it another label, "
                     "first delete that file and its row in labels.csv"
                 )
         prompts = (Prompt(label, trial) for trial in itertools.count(1))
-        prompt = next(it for it in prompts if not (self._folder / self._name(it)).exists())
-        self.save(prompt, data)
-        return self._folder / self._name(prompt)
+        return self.save(next(it for it in prompts if not self._saved_as(it)), records)
 
-    def _name(self, prompt: Prompt) -> str:
-        return f"{prompt.label}/{self._person}_{self._setup}_{prompt.trial:03}.dat"
+    def _store(self, prompt: Prompt, name: str, clip: bytes | None) -> None:
+        row = {"label": prompt.label, "person": self._person, "setup": self._setup}
+        with self._labels.replacing(name, [row | {"trial": str(prompt.trial)}]) as outputs:
+            if clip is not None:
+                make_folder((self._folder / name).parent)
+                outputs.write(self._folder / name, _CLIP, clip)
+
+    def _stem(self, prompt: Prompt) -> str:
+        return f"{prompt.label}/{self._person}_{self._setup}_{prompt.trial:03}"
+
+    def _saved_as(self, prompt: Prompt) -> str | None:
+        names = (self._stem(prompt) + radio.suffix for radio in RADIOS)
+        return next((name for name in names if (self._folder / name).exists()), None)
+
+
+def _as_file(records: bytes) -> tuple[str, bytes]:
+    """The suffix and the content of a recording of whole records."""
+    radio = radio_of(records) or RADIOS[0]
+    return radio.suffix, radio.file_header + records
 
 
 def _head(path: Path) -> bytes:

@@ -58,7 +58,10 @@ class SerialSource(PumpedSource):
         self._serial = self._open() if port.device.exists() else None
         self._complaint = ""
         if self._serial is None:
-            self._complain("there is no such port: plug the board in, or check the address")
+            self._complain(
+                "there is no such port: plug the board in, or check the address; "
+                "the service sees a new port only after `sudo csid install`"
+            )
         super().__init__()
 
     def fetch(self) -> Piece:

@@ -45,7 +45,7 @@ def command(
     person: str,
     setup: str,
 ) -> None:
-    """Save raw CSI as .dat files. With --label, prompt for examples to teach gestures with."""
+    """Save raw CSI as the radio gave it. With --label, prompt for examples to teach gestures."""
     from ...config.settings import Config
     from ...process.logs import configure_logging
     from ...recording.continuous import Limits, record

@@ -39,6 +39,10 @@ class LogParser:
         whole, senders, rows = [], [], []
         for at, text in enumerate(texts):
             if line := good.get(at):
+                if self._was_reset:
+                    # Of other text a recording keeps only this: a log may show the WiFi password.
+                    whole.append(_RESET + b"\n")
+                    senders.append(0)
                 rows.append((*self._continue(line), line.rss_dbm, line.sender))
                 whole.append(text + b"\n")
                 senders.append(line.sender)
@@ -48,11 +52,7 @@ class LogParser:
                 self.counts.skipped_bytes += len(text)
             else:
                 self.counts.other += 1
-            if _RESET in text and self._last:
-                # Of all other text a recording keeps only this: a log may show the WiFi password.
-                whole.append(_RESET + b"\n")
-                senders.append(0)
-                self._was_reset = True
+            self._was_reset |= _RESET in text and self._last is not None
         if not rows:
             return Parsed(NOTHING_DECODED, whole, senders)
         self.counts.records += len(rows)

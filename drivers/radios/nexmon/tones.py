@@ -21,7 +21,7 @@ _LEGACY: Final = np.r_[-26:0, 1:27]
 _HIGHEST: Final = {2: 58, 4: 122}  # tone of a wide frame, by its number of channels
 # A frame of several streams has no estimate for each on its pilots.
 _PILOTS: Final = {2: (11, 25, 53), 4: (11, 39, 75, 103)}
-_STATUS_BIN: Final = 2
+_STATUS_BIN: Final = 2  # of a wide capture
 _MIN_SMOOTHNESS: Final = 0.6  # a channel has nearly 1, noise about 0.15
 _MIN_POWER: Final = 0.01  # of the strongest channel; a receiver's own image lies below that
 _MIN_ROUGH_POWER: Final = 0.25
@@ -70,9 +70,10 @@ def live_bins(extent: Extent, n_bins: int) -> NDArray[np.intp]:
     if is_seamless:
         upper = np.setdiff1d(np.arange(2, _HIGHEST[n_channels] + 1), _PILOTS[n_channels])
         bins = np.r_[-upper[::-1], upper] + _centre(first, n_channels, n_bins)
+        bins = bins[bins != _STATUS_BIN]
     else:
         bins = _centre(first + np.arange(n_channels), 1, n_bins)[:, None] + _LEGACY
-    return np.setdiff1d(bins, _STATUS_BIN)
+    return bins.ravel()
 
 
 @cache
