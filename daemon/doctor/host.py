@@ -1,4 +1,4 @@
-"""Checks on the machine that holds the card."""
+"""Checks on the machine that holds the radio."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,9 @@ _CAP_NET_ADMIN: Final = 12
 _LOG_CSI: Final = 0x1
 _FIRMWARE: Final = "iwlwifi-5000-2.ucode"
 _RELOAD: Final = "sudo modprobe -r iwldvm iwlwifi mac80211; sudo modprobe iwlwifi connector_log=0x1"
+_OTHER_RADIOS: Final = (
+    ". For an ESP32 use --source serial:///dev/ttyUSB0, for Nexmon --source udp://HOST:5500"
+)
 
 
 def check_host(root: Path = Path("/")) -> Iterator[CheckResult]:
@@ -35,6 +38,16 @@ def check_privilege(root: Path = Path("/")) -> CheckResult:
     )
 
 
+def check_serial_port(device: Path) -> CheckResult:
+    """Whether a board is plugged in there."""
+    if device.exists():
+        return CheckResult("serial port", "ok", str(device))
+    others = sorted(str(it) for name in ("ttyUSB*", "ttyACM*") for it in Path("/dev").glob(name))
+    remedy = "plug the board in, with a cable that carries data"
+    remedy += f", or name {' or '.join(others)}" if others else ""
+    return CheckResult("serial port", "problem", f"there is no {device}", remedy)
+
+
 def _kernel(release: str) -> CheckResult:
     if tuple(map(int, re.findall(r"\d+", release)[:2])) <= _NEWEST_KERNEL:
         return CheckResult("kernel", "ok", release)
@@ -51,12 +64,17 @@ def _driver(root: Path) -> Iterator[CheckResult]:
     module = root / "sys/module/iwlwifi"
     setting = _text(module / "parameters/connector_log")
     if not module.exists():
-        yield CheckResult("driver", "problem", "iwlwifi is not loaded", _RELOAD.partition("; ")[2])
+        yield CheckResult(
+            "driver", "problem", "iwlwifi is not loaded", _RELOAD.partition("; ")[2] + _OTHER_RADIOS
+        )
         return
     if not setting:
         remedy = "build and install the Linux 802.11n CSI Tool's iwlwifi, then: " + _RELOAD
         yield CheckResult(
-            "driver", "problem", "iwlwifi is the stock driver, which has no CSI", remedy
+            "driver",
+            "problem",
+            "iwlwifi is the stock driver, which has no CSI",
+            remedy + _OTHER_RADIOS,
         )
         return
     if group := registered_group(root / CONNECTOR_LIST.relative_to("/")):

@@ -1,5 +1,6 @@
 """Checks on the packets that arrive."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -7,127 +8,154 @@ from string import ascii_uppercase
 from typing import Final
 
 from ...drivers.radios import RADIO_NAMES
+from ...drivers.radios.base import Radio
+from ...drivers.radios.intel5300 import INTEL_5300
+from ...drivers.senders import format_mac
 from ...models.frontend.frames import Frames
+from ...models.runner import ModelRunner
 from ...models.sensor import Sensor
 from ...models.store.model import Model
 from ...models.watched import Sight
 from ..live.reader import MAX_RATE_HZ
-from ..recording.summary import GAP_S, Summary, Tally
+from ..recording.summary import GAP_S, Summary, Tally, list_senders
 from ..recording.tap import Tap
 from . import CheckResult
+from .remedies import ONLY_HT, Remedies, remedies_for
 
 _WEAK_DB: Final = 15  # below the strongest antenna
 _FAINT_DBM: Final = -80
 _LATE_S: Final = 0.3
 _LOSS_SHARE: Final = 0.01
 _FOREIGN_SHARE: Final = 0.05
-_FASTER: Final = "send faster: `sudo ping -i 0.01 ACCESS_POINT`, or a shorter delay in the injector"
-_REMEDIES: Final = {
-    Sight.TOO_SLOW: _FASTER,
-    Sight.BURSTS: "turn off power saving and frame aggregation, or inject packets",
-    Sight.FEW_ANTENNAS: "connect more antennas, or use a model that was trained on as few",
-    Sight.FAILED: "copy or train the model again",
-}
-_ONLY_HT: Final = (
-    "CSI comes only from 802.11n frames: use an unencrypted 802.11n access point, or inject "
-    "with monitor_tx_rate 0x4101 and the address 00:16:ea:12:34:56"
-)
+_RIVAL_SHARE: Final = 0.5  # of the followed sender's packets
 
 
-def check_link(tap: Tap, models: Sequence[Model], duration_s: float) -> Iterator[CheckResult]:
+def check_link(
+    tap: Tap, models: Sequence[Model], duration_s: float, expected: Radio | None = None
+) -> Iterator[CheckResult]:
     """Watch a live source for a while, or read a recording through."""
     tally, sensor = Tally(), Sensor(models)
     latest: deque[Frames] = deque(maxlen=1)
     sensor.on_frames = latest.append
-    lag_s, damaged_before = 0.0, tap.rejected
-    end_s = time.monotonic() + duration_s
+    lag_s, end_s = 0.0, time.monotonic() + duration_s
     while not tap.ended and (not tap.live or time.monotonic() < end_s):
         if data := tap.read().data:
             packets = tally.stream.feed(data)
             tally.add(packets)
             sensor.push(packets)
             lag_s = max(lag_s, tap.lag_s)
+    tally.add(tally.stream.finish())
     seen = tally.summary(tap.name)
-    if not seen.records:
-        yield _nothing(seen, tap.rejected - damaged_before, duration_s)
+    if not seen.packets:
+        yield _nothing(tap, seen, remedies_for(tap.radio or expected), duration_s)
         return
-    yield CheckResult("packets", "ok", f"{seen.records} CSI records, {' and '.join(seen.antennas)}")
-    yield _rate(seen)
-    yield _loss(seen)
-    yield _frames(seen)
-    yield _antennas(seen)
+    radio = tally.stream.radio
+    remedies = remedies_for(radio)
+    shapes = " and ".join(seen.antennas)
+    yield CheckResult("packets", "ok", f"{seen.records} {radio.name} CSI records, {shapes}")
+    if radio.names_senders or tap.sender is not None:
+        yield _senders(seen, tap.senders or seen.senders)
+    yield _rate(seen, remedies)
+    yield _loss(seen, remedies)
+    yield _damage(tap.rejected, seen, remedies)
+    if radio is INTEL_5300:
+        yield _frames(seen)
+    yield _antennas(seen, expects_all=radio is INTEL_5300)
     if tap.live:
-        yield _arrival(lag_s)
-    yield _transmitters(sensor.foreign_share)
-    for runner in sensor.runners:
-        name, needed_hz = runner.card.name, runner.card.min_rate_hz
-        if why := runner.shortfall:
-            yield CheckResult(f"model {name}", "problem", why.reason, _REMEDIES[why.sight])
-        elif not latest:
-            yield CheckResult(
-                f"model {name}", "problem", "too few packets for one decision", _FASTER
-            )
-        else:
-            yield CheckResult(f"model {name}", "ok", f"on; it needs {needed_hz:g} packets a second")
+        yield _arrival(lag_s, remedies)
+    yield _transmitters(sensor.foreign_share, remedies)
+    yield from (_model(runner, remedies, has_decided=bool(latest)) for runner in sensor.runners)
 
 
-def _nothing(seen: Summary, damaged: int, duration_s: float) -> CheckResult:
+def _nothing(tap: Tap, seen: Summary, remedies: Remedies, duration_s: float) -> CheckResult:
+    if tap.senders and tap.sender is not None and format_mac(tap.sender) not in tap.senders:
+        detail = f"nothing came from {format_mac(tap.sender)}, only from "
+        remedy = "start that sender, or name one of these"
+        return CheckResult("senders", "problem", detail + list_senders(tap.senders, None), remedy)
     if seen.other_records:
         detail = f"{seen.other_records} frames came, and none with CSI"
-        return CheckResult(
-            "packets", "problem", detail, f"{_ONLY_HT}; connector_log must have bit 0x1"
-        )
-    if damaged:
-        remedy = "send what log_to_file writes to its file, not what it prints"
-        return CheckResult(
-            "packets", "problem", f"bytes came that are not {RADIO_NAMES} records", remedy
-        )
-    remedy = f"start the sender and its traffic, such as `ping ACCESS_POINT`. {_ONLY_HT}"
-    return CheckResult("packets", "problem", f"nothing came in {duration_s:g} s", remedy)
+        return CheckResult("packets", "problem", detail, remedies_for(INTEL_5300).silence)
+    if tap.is_foreign:
+        if tap.radio:
+            detail = f"{tap.radio.name} output came, but no CSI"
+            return CheckResult("packets", "problem", detail, remedies.silence)
+        detail = f"bytes came that are not {RADIO_NAMES} records"
+        return CheckResult("packets", "problem", detail, remedies.foreign)
+    return CheckResult("packets", "problem", f"nothing came in {duration_s:g} s", remedies.silence)
 
 
-def _rate(seen: Summary) -> CheckResult:
+def _senders(seen: Summary, heard: dict[str, int]) -> CheckResult:
+    if seen.sender is None:
+        detail = f"a sender is named, and an {seen.radio} does not tell who sent a packet"
+        return CheckResult("senders", "warning", detail, "leave the sender out")
+    detail = list_senders(heard, seen.sender)
+    counts = list(seen.senders.values())  # only the named one's, if one is named
+    if counts[1:] and counts[1] > _RIVAL_SHARE * counts[0]:
+        remedy = "name the one to follow, with `sender:` in the config or with --sender"
+        return CheckResult("senders", "warning", f"{detail}: none is clearly the busiest", remedy)
+    return CheckResult("senders", "ok", detail)
+
+
+def _model(runner: ModelRunner, remedies: Remedies, *, has_decided: bool) -> CheckResult:
+    check, why = f"model {runner.card.name}", runner.shortfall
+    if why:
+        remedy = {
+            Sight.TOO_SLOW: remedies.faster,
+            Sight.BURSTS: remedies.bursts,
+            Sight.FEW_ANTENNAS: "connect more antennas, or use a model that was trained on as few",
+            Sight.FAILED: "copy or train the model again",
+        }.get(why.sight)
+        if remedy is None:  # it is off by design
+            return CheckResult(check, "ok", f"off: {why.reason}")
+        return CheckResult(check, "problem", why.reason, remedy)
+    if not has_decided:
+        return CheckResult(check, "problem", "too few packets for one decision", remedies.faster)
+    return CheckResult(check, "ok", f"on; it needs {runner.card.min_rate_hz:g} packets a second")
+
+
+def _rate(seen: Summary, remedies: Remedies) -> CheckResult:
     detail = f"{seen.rate_hz:.0f} packets a second"
     if seen.rate_hz > MAX_RATE_HZ:
         remedy = "send at most 2,000 packets a second"
         return CheckResult("rate", "problem", f"{detail}, over the limit of {MAX_RATE_HZ}", remedy)
     if seen.clock_dead:
-        remedy = "reload the driver; until then packets are timed by their arrival"
-        return CheckResult("rate", "warning", "the card's clock stands still", remedy)
+        return CheckResult("rate", "warning", "the radio's clock stands still", remedies.dead_clock)
     if seen.gaps:
-        return CheckResult(
-            "rate",
-            "warning",
-            f"{detail}, with {seen.gaps} gaps of over {GAP_S} s",
-            "turn off power saving (`sudo iw wlan0 set power_save off`) and background scans",
-        )
+        detail += f", with {seen.gaps} gaps of over {GAP_S} s"
+        return CheckResult("rate", "warning", detail, remedies.gaps)
     return CheckResult("rate", "ok", detail)
 
 
-def _loss(seen: Summary) -> CheckResult:
-    detail = f"{seen.lost} records were lost between the driver and csid"
+def _loss(seen: Summary, remedies: Remedies) -> CheckResult:
+    detail = f"{seen.lost} records were lost between the radio and csid"
     if seen.lost <= _LOSS_SHARE * seen.records:
         return CheckResult("loss", "ok", detail)
-    return CheckResult(
-        "loss", "warning", detail, "lower the packet rate, or raise netlink.buffer_mb"
-    )
+    return CheckResult("loss", "warning", detail, remedies.loss)
+
+
+def _damage(n_damaged: int, seen: Summary, remedies: Remedies) -> CheckResult:
+    detail = f"{n_damaged} records were damaged"
+    if n_damaged <= max(1, _LOSS_SHARE * seen.records):  # a live stream is joined in mid-record
+        return CheckResult("damage", "ok", detail)
+    return CheckResult("damage", "warning", detail, remedies.damage)
 
 
 def _frames(seen: Summary) -> CheckResult:
     bare = seen.other_records - seen.records  # with connector_log=0x5 each CSI has its frame
     if bare <= seen.records // 4:
         return CheckResult("frames", "ok", "few frames, or none, come without CSI")
-    return CheckResult("frames", "warning", f"{bare} frames came without CSI", _ONLY_HT)
+    return CheckResult("frames", "warning", f"{bare} frames came without CSI", ONLY_HT)
 
 
-def _antennas(seen: Summary) -> CheckResult:
+def _antennas(seen: Summary, *, expects_all: bool) -> CheckResult:
     names = ascii_uppercase[: len(seen.rss_dbm)]
     levels = {name: rss for name, rss in zip(names, seen.rss_dbm, strict=True) if rss is not None}
     if not levels:
         return CheckResult("antennas", "ok", "the radio tells no signal strength")
     detail = ", ".join(f"{name} {rss:.0f} dBm" for name, rss in levels.items())
     best = max(levels.values())
-    if weak := [name for name in names if levels.get(name, -999) < best - _WEAK_DB]:
+    missing_dbm = -math.inf if expects_all else best
+    if weak := [name for name in names if levels.get(name, missing_dbm) < best - _WEAK_DB]:
         remedy = f"check the cable and connector of antenna {' and '.join(weak)}"
         return CheckResult(
             "antennas", "warning", f"{detail}: weak or missing {', '.join(weak)}", remedy
@@ -137,23 +165,19 @@ def _antennas(seen: Summary) -> CheckResult:
     return CheckResult("antennas", "ok", detail)
 
 
-def _arrival(lag_s: float) -> CheckResult:
+def _arrival(lag_s: float, remedies: Remedies) -> CheckResult:
     if lag_s < _LATE_S:
         return CheckResult("arrival", "ok", "packets come promptly")
-    return CheckResult(
-        "arrival",
-        "warning",
-        f"packets come {lag_s:.1f} s late, and so will events",
-        "log_to_file holds back 4096 bytes: send faster, or use log_to_server or netlink",
-    )
+    detail = f"packets come {lag_s:.1f} s late, and so will events"
+    return CheckResult("arrival", "warning", detail, remedies.late)
 
 
-def _transmitters(foreign_share: float) -> CheckResult:
+def _transmitters(foreign_share: float, remedies: Remedies) -> CheckResult:
     if foreign_share < _FOREIGN_SHARE:
         return CheckResult("transmitters", "ok", "one")
     return CheckResult(
         "transmitters",
         "warning",
         f"{foreign_share:.0%} of the packets seem to be another transmitter's, and are set aside",
-        "use a channel with one sender, and fix the access point's rate so it keeps its antennas",
+        remedies.transmitters,
     )

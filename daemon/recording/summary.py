@@ -12,16 +12,21 @@ from ...drivers.stream import PacketStream
 from ..process.text import printable
 
 GAP_S: Final = 0.5
+_FEW_REPEATS: Final = 8  # of a first timestamp, as when a line is printed twice
 
 
 class Summary(BaseModel):
     """One row of `csid inspect`."""
 
     path: str
-    records: int  # good CSI records
+    radio: str
+    records: int  # good CSI records, of every sender
     rejected: int  # damaged or cut
-    other_records: int  # without CSI, such as 802.11 frames
+    other_records: int  # without CSI, such as 802.11 frames or lines of a log
     lost: int  # counted by the driver, and not in the stream
+    senders: dict[str, int]  # the packets of the busiest, by MAC address
+    sender: str | None  # the one that is followed; all below is about its packets
+    packets: int
     duration_s: float
     rate_hz: float
     antennas: list[str]  # each Nrx x Ntx that occurs, the commonest first
@@ -36,17 +41,19 @@ class Summary(BaseModel):
 class Tally:
     """Adds up a stream block by block."""
 
-    def __init__(self) -> None:
-        self.stream = PacketStream()
+    def __init__(self, sender: int | None = None) -> None:
+        self.stream = PacketStream(sender)
         self._layouts = Counter[Layout]()
         self._rss_sum, self._rss_count = Counter[int](), Counter[int]()  # by antenna
         self._gaps = 0
-        self._last_s = self._longest_s = 0.0
+        self._first_s = self._last_s = self._longest_s = 0.0
 
     def add(self, packets: Packets) -> None:
         """Count packets that came from `stream`."""
         if not len(packets):
             return
+        if not self._layouts:
+            self._first_s = self._last_s = float(packets.time_s[0])
         self._layouts.update(packets.layout.tolist())
         self._rss_sum.update(dict(enumerate(np.nansum(packets.rss_dbm, axis=0, dtype=float))))
         self._rss_count.update(dict(enumerate(np.isfinite(packets.rss_dbm).sum(axis=0))))
@@ -58,17 +65,22 @@ class Tally:
     def summary(self, name: str) -> Summary:
         """What has been added so far."""
         counts, clock = self.stream.counts, self.stream.clock
+        n_packets, duration_s = self._layouts.total(), self._last_s - self._first_s
         shapes = Counter[str]()
         for layout, count in self._layouts.items():
             shapes[f"{len(layout.antennas)}x{layout.n_streams}"] += count
         return Summary(
             path=printable(name),
+            radio=self.stream.radio.name,
             records=counts.records,
             rejected=counts.rejected,
             other_records=counts.other,
             lost=self.stream.clock.lost,
-            duration_s=round(self._last_s, 3),
-            rate_hz=round((counts.records - 1) / self._last_s, 2) if self._last_s else 0,
+            senders=self.stream.senders.busiest(),
+            sender=self.stream.senders.followed_mac,
+            packets=n_packets,
+            duration_s=round(duration_s, 3),
+            rate_hz=round((n_packets - 1) / duration_s, 2) if duration_s else 0,
             antennas=[shape for shape, _ in shapes.most_common()],
             bandwidth_mhz=sorted({layout.bandwidth_mhz for layout in self._layouts}),
             rss_dbm=[
@@ -78,13 +90,21 @@ class Tally:
             gaps=self._gaps,
             longest_gap_s=round(self._longest_s, 3),
             clock_steps=clock.steps,
-            clock_dead=clock.guessed > 0,
+            clock_dead=clock.guessed > min(_FEW_REPEATS, counts.records / 2),
         )
 
 
-def summarise(path: str) -> Summary:
+def list_senders(senders: dict[str, int], followed: str | None) -> str:
+    """Senders with their numbers of packets, for people."""
+    return ", ".join(
+        f"{address} ({count}{', followed' * (address == followed)})"
+        for address, count in senders.items()
+    )
+
+
+def summarise(path: str, sender: int | None = None) -> Summary:
     """Read a recording through."""
-    tally = Tally()
+    tally = Tally(sender)
     for packets in read_packets(path, tally.stream):
         tally.add(packets)
     return tally.summary(path)

@@ -1,5 +1,6 @@
 """Whole records for `record` and `doctor`, from a source of their own or from a running daemon."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from datetime import datetime
 from typing import Final, NamedTuple, TypeAlias
 
 from ...drivers.errors import CsidError, UsageError
+from ...drivers.radios.base import Radio
 from ...drivers.sources import Boundary
 from ...drivers.sources.arrival import ArrivalClock
 from ...drivers.sources.buffered import BufferedSource, draining
@@ -34,9 +36,10 @@ class SourceTap:
 
     missed = 0  # nothing lies between it and the source
 
-    def __init__(self, name: str, buffered: BufferedSource) -> None:
+    def __init__(self, name: str, buffered: BufferedSource, sender: int | None) -> None:
         self.name, self.ended, self.live = name, False, buffered.source.live
-        self._buffered, self._clock, self._stream = buffered, ArrivalClock(), PacketStream()
+        self.sender, self._stream = sender, PacketStream(sender)
+        self._buffered, self._clock = buffered, ArrivalClock()
         self._whole: list[bytes] = []
         self._stream.tap = self._whole.append
         self._stream_s: float | None = None
@@ -52,6 +55,23 @@ class SourceTap:
     def rejected(self) -> int:
         """Damaged records so far."""
         return self._stream.counts.rejected
+
+    @property
+    def senders(self) -> dict[str, int]:
+        """The packets so far of the busiest senders, followed or not."""
+        return self._stream.senders.busiest()
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether bytes have come, and no CSI among them."""
+        has_heard = self._stream.n_bytes or self._buffered.source.malformed
+        return bool(has_heard and not self._stream.counts.records)
+
+    @property
+    def radio(self) -> Radio | None:
+        """The one that the bytes are of, if that shows."""
+        radio, counts = self._stream.radio, self._stream.counts
+        return radio if counts.records or counts.other else None
 
     def read(self) -> Chunk:
         """What comes within about a tenth of a second."""
@@ -83,9 +103,15 @@ class DaemonTap:
 
     ended, live = False, True
 
-    def __init__(self, name: str, subscription: Subscription) -> None:
-        self.name, self._subscription = name, subscription
-        self.lag_s, self.rejected = 0.0, 0
+    def __init__(self, name: str, subscription: Subscription, sender: int | None) -> None:
+        self.name, self.sender, self._subscription = name, sender, subscription
+        self.lag_s, self.rejected, self.is_foreign = 0.0, 0, False
+        self._rejected_before = sys.maxsize
+        self.senders: dict[str, int] = {}
+        self.radio: Radio | None = None
+        self._kept: list[bytes] = []
+        self._sieve = PacketStream(sender)
+        self._sieve.tap = self._kept.append
 
     @property
     def missed(self) -> int:
@@ -96,10 +122,19 @@ class DaemonTap:
         """What comes within about a tenth of a second."""
         message = self._subscription.receive(_GATHER_S)
         if isinstance(message, RawMessage) and message.source == self.name:
-            return Chunk(message.data, message.time)
+            return Chunk(self._sift(message.data), message.time)
         if isinstance(message, Status) and (source := message.sources.get(self.name)):
-            self.lag_s, self.rejected = source.lag_s, source.rejected
+            self._rejected_before = min(self._rejected_before, source.rejected)
+            self.lag_s, self.rejected = source.lag_s, source.rejected - self._rejected_before
+            self.is_foreign = bool(source.rejected and not source.packets)
         return Chunk()
+
+    def _sift(self, records: bytes) -> bytes:
+        if self.sender is None:
+            return records
+        self._kept.clear()
+        self._sieve.feed(records)
+        return b"".join(self._kept)
 
 
 Tap: TypeAlias = SourceTap | DaemonTap
@@ -133,17 +168,19 @@ def address_of(config: Config, name: str) -> str:
 
 
 @contextmanager
-def open_tap(config: Config, daemon: str | None, name: str) -> Iterator[Tap]:
-    """Open one of the sources that `choose_sources` gave."""
+def open_tap(
+    config: Config, daemon: str | None, name: str, sender: int | None = None
+) -> Iterator[Tap]:
+    """Open one of the sources that `choose_sources` gave. A `sender` goes before the config's."""
     if daemon:
         with subscribe("raw", "status", endpoint=daemon) as subscription:
-            yield DaemonTap(name, subscription)
+            yield DaemonTap(name, subscription, sender)
     else:
         with (
             config.open(address_of(config, name)) as source,
             draining([buffered := BufferedSource(source)]),
         ):
-            yield SourceTap(name, buffered)
+            yield SourceTap(name, buffered, sender)
 
 
 def _source_names(endpoint: str) -> list[str]:

@@ -63,17 +63,24 @@ def command(
 def _examine(
     config: "Config", source: str | None, connect: str | None, duration_s: float
 ) -> Iterator[CheckResult]:
+    from ....drivers.sources import serial_port
     from ....models.store.folders import load_models
-    from ...doctor.host import check_host, check_privilege
+    from ...doctor.host import check_host, check_privilege, check_serial_port
     from ...doctor.link import check_link
+    from ...doctor.remedies import radio_at
     from ...recording.tap import address_of, choose_sources, open_tap
 
     models = load_models(config.models)
     daemon, names = choose_sources(config, source, connect)
     for name in names:
-        # A daemon tells only names, so its card is known by the config or by the default name.
+        # A daemon tells only names, so an address is known by the config or by being the name.
         known = not daemon or name in ("netlink", *(it.name for it in config.sources))
-        if known and address_of(config, name) == "netlink":
+        address = address_of(config, name) if known or "://" in name else ""
+        if port := serial_port(address):
+            yield (plugged := check_serial_port(port.device))
+            if plugged.level != "ok":
+                continue
+        if address == "netlink":
             yield from check_host()
             if not daemon:
                 yield (privilege := check_privilege())
@@ -81,7 +88,7 @@ def _examine(
                     continue
         try:
             with open_tap(config, daemon, name) as tap:
-                results = list(check_link(tap, models, duration_s))
+                results = list(check_link(tap, models, duration_s, radio_at(address)))
         except CsidError as error:
             remedy = "mend that, or name the running daemon with --connect"
             results = [CheckResult("source", "problem", str(error), remedy)]

@@ -13,8 +13,8 @@ from . import options
 if TYPE_CHECKING:
     from ...recording.summary import Summary
 
-_ROW: Final = "{:>9} {:>8} {:>10} {:>8}  {:<11} {:<12} {:>5}  {}"
-_HEADINGS: Final = "records rejected duration_s rate_hz antennas rss_dbm gaps path"
+_ROW: Final = "{:>9} {:>8} {:>10} {:>8}  {:<11} {:<12} {:>5}  {:<10}  {}"
+_HEADINGS: Final = "records rejected duration_s rate_hz antennas rss_dbm gaps radio path"
 
 
 @click.command("inspect")
@@ -30,7 +30,7 @@ _HEADINGS: Final = "records rejected duration_s rate_hz antennas rss_dbm gaps pa
 def command(
     paths: tuple[str, ...], as_json: bool, plot: Path | None, models: tuple[Path, ...]
 ) -> None:
-    """Summarise .dat files and folders, one row a file."""
+    """Summarise recordings and folders of them, one row a file."""
     from ....drivers.recordings import find_recordings
     from ...recording.summary import summarise
 
@@ -58,8 +58,9 @@ def command(
 
 def _row(summary: "Summary") -> str:
     from ...process.text import plain
+    from ...recording.summary import list_senders
 
-    return _ROW.format(
+    row = _ROW.format(
         summary.records,
         summary.rejected,
         f"{summary.duration_s:.2f}",
@@ -67,5 +68,9 @@ def _row(summary: "Summary") -> str:
         ",".join(summary.antennas),
         " ".join("  -" if rss is None else f"{rss:.0f}" for rss in summary.rss_dbm),
         summary.gaps,
+        summary.radio,
         plain(summary.path) + " (dead clock: times are assumed)" * summary.clock_dead,
     )
+    if len(summary.senders) > 1:
+        row += f"\n{'senders':>9} {list_senders(summary.senders, summary.sender)}"
+    return row
