@@ -12,6 +12,7 @@ Origin: TypeAlias = Literal["live", "replay", "simulated"]
 
 STATUS_INTERVAL_S: Final = 1.0
 GONE_AFTER_S: Final = 3.0
+_SIMULATED: Final = "The input is the demo, or a file of `csid simulate`"
 _SETTING: Final = "`watch` or `test`; null from a model that has only one setting"
 
 
@@ -50,6 +51,7 @@ class Event(Numbered):
 
     source: str = Field(description="The source's name; in a replay the file's path")
     origin: Origin
+    simulated: bool = Field(default=False, description=_SIMULATED)
     time: AwareDatetime | None = Field(description="When `start_s` was, in UTC, if known")
     start_s: float = Field(description="Estimated onset, in seconds since the first packet")
     end_s: float | None = Field(description="Estimated end; null while it lasts")
@@ -123,11 +125,21 @@ class ModelStatus(Part):
     reason: str | None = Field(default=None, description="Why it is off")
 
 
+class SourceModelStatus(ModelStatus):
+    """A model's work on one source."""
+
+    task: str | None = Field(default=None, description="Such as `gesture`")
+    enabled: bool = Field(default=True, description="False if the config turns its task off")
+    labels: list[str] = Field(default=[], description="Those that it gives; not the ignored ones")
+    watched_s: float = Field(default=0, description="Stream time that it has watched so far")
+    busy_s: float = Field(default=0, description="The host's time that it has taken so far")
+
+
 class SourceStatus(Part):
     """The health of one source, and what is going on in front of it."""
 
     origin: Origin
-    simulated: bool = Field(default=False, description="The demo, or a file of `csid simulate`")
+    simulated: bool = Field(default=False, description=_SIMULATED)
     state: str = Field(description="`ok`, or what is amiss; later versions may add states")
     activity: str | None = Field(description="Null with no signal or with the gait model off")
     episode: str | None = Field(description="The freeze that is open")
@@ -142,7 +154,7 @@ class SourceStatus(Part):
     rss_dbm: list[float | None] = Field(
         default=[], description="For each antenna; null if unused or silent"
     )
-    models: dict[str, ModelStatus] = Field(default={}, description="By name, for this source")
+    models: dict[str, SourceModelStatus] = Field(default={}, description="By name, for this source")
 
 
 class JournalStatus(Part):
@@ -150,6 +162,7 @@ class JournalStatus(Part):
 
     error: str | None = Field(description="Why they are not")
     dropped: int = Field(description="Lines given up after waiting too long for the disk")
+    folder: str | None = Field(default=None, description="Where it is, on the daemon's machine")
 
 
 class Status(Numbered):

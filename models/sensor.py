@@ -30,7 +30,7 @@ class Sensor:
         self.last_s = 0.0  # stream time of the latest packet
         self.on_frames: Callable[[Frames], None] | None = None
         self._front_end = FrontEnd()
-        self._on_v1 = [it for it in self.runners if it.card.front_end.version == 1]
+        self._on_v1 = [it for it in self.runners if it.enabled and it.card.front_end.version == 1]
         self._front_end_v1 = v1.FrontEnd() if self._on_v1 else None
         self._in_segment = self._has_frames = False
         self._n_empty_segments = 0

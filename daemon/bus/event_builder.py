@@ -8,6 +8,7 @@ from ...models.detection import Detection
 from ...models.tasks import FREEZE
 from ..events import EVENT_CLASSES, EpisodeStart, Event, Origin
 from ..process.text import printable
+from ..recording.provenance import is_simulated
 from .publisher import Run
 
 ToUtc: TypeAlias = Callable[[float], datetime | None]  # from stream time
@@ -18,6 +19,7 @@ class EventBuilder:
 
     def __init__(self, run: Run, source: str, origin: Origin, to_utc: ToUtc) -> None:
         self.run, self.source, self.origin, self._to_utc = run, printable(source), origin, to_utc
+        self.simulated = origin == "simulated" or (origin == "replay" and is_simulated(source))
         self.open_episodes: dict[str, EpisodeStart] = {}  # by kind
 
     def build(self, detections: Iterable[Detection]) -> list[Event]:
@@ -40,6 +42,7 @@ class EventBuilder:
             seq=seq,
             source=self.source,
             origin=self.origin,
+            simulated=self.simulated,
             start_s=round(found.start_s, 3),
             end_s=None if found.end_s is None else round(found.end_s, 3),
             decided_s=round(found.decided_s, 3),

@@ -12,6 +12,7 @@ from ...drivers.packets import Packets
 from ...drivers.stream import PacketStream
 from ...models.detection import Interruption
 from ...models.frontend.frames import DOPPLER_HZ, GATE_DB, Frames
+from ...models.runner import ModelRunner
 from ...models.sensor import Sensor
 from ...models.store.model import Model
 from ...models.tasks import FREEZE
@@ -21,6 +22,7 @@ from ..events import (
     Event,
     JournalStatus,
     ModelStatus,
+    SourceModelStatus,
     SourceStatus,
     Status,
 )
@@ -55,7 +57,7 @@ class Pipeline:
         """`path` is that of the recording, if the stream is one."""
         self.builder, self.stream, self.sensor = builder, stream, Sensor(models)
         self._bus = bus
-        self._simulated = builder.origin == "simulated" or bool(path and is_simulated(path))
+        builder.simulated |= bool(path and is_simulated(path))  # the source may have another name
         self._silence: State | None = "waiting"
         self._rss_dbm: list[float] = []
 
@@ -102,7 +104,7 @@ class Pipeline:
         episodes = {kind: start.episode for kind, start in self.builder.open_episodes.items()}
         return SourceStatus(
             origin=self.builder.origin,
-            simulated=self._simulated,
+            simulated=self.builder.simulated,
             state=state,
             activity=None if silence else self.sensor.activity,
             episode=episodes.pop(FREEZE, None),
@@ -115,10 +117,7 @@ class Pipeline:
             overruns=overruns,
             stream_s=round(self.sensor.last_s, 3),
             rss_dbm=[None if silence or math.isnan(it) else it for it in self._rss_dbm],
-            models={
-                name: ModelStatus(on=not (silence or why), reason=silence or why)
-                for name, why in self.sensor.model_states.items()
-            },
+            models={it.card.name: _model_status(it, silence) for it in self.sensor.runners},
         )
 
     def _send_picture(self, frames: Frames) -> None:
@@ -144,6 +143,20 @@ class Pipeline:
         )
 
 
+def _model_status(runner: ModelRunner, silence: str | None) -> SourceModelStatus:
+    why = runner.shortfall.reason if runner.shortfall else None
+    reason = (silence if runner.enabled else None) or why
+    return SourceModelStatus(
+        on=not reason,
+        reason=reason,
+        task=runner.card.task,
+        enabled=runner.enabled,
+        labels=[it for it in runner.card.labels if it not in runner.ignored],
+        watched_s=round(runner.watched.seconds.get(Sight.WATCHED, 0), 3),
+        busy_s=round(runner.busy_s, 6),
+    )
+
+
 def _rounded(values: NDArray[np.floating], decimals: int) -> list[Any]:
     rounded: list[Any] = values.astype(np.float64).round(decimals).tolist()
     return rounded
@@ -160,7 +173,9 @@ def publish_status(
     """Send the heartbeat."""
     models: dict[str, ModelStatus] = {}
     for source in sources.values():
-        models |= {name: it for name, it in source.models.items() if it.on or name not in models}
+        for name, it in source.models.items():
+            if it.on or name not in models:
+                models[name] = ModelStatus(on=it.on, reason=it.reason)
     bus.publish(
         Status(
             run=run.id,

@@ -1,5 +1,7 @@
 """Events as text for people."""
 
+from datetime import timedelta
+
 import click
 
 from ..events import (
@@ -30,16 +32,20 @@ def describe(message: Event | Status | DaemonGone) -> str:
         clock = f"{message.time.astimezone():%H:%M:%S}"
         return click.style(f"{clock:>10}  {'status':<{_TOPIC_WIDTH}}  {'; '.join(parts)}", dim=True)
 
-    when = f"{message.start_s:.2f} s"
+    at_s = message.start_s
+    if isinstance(message, EpisodeEnd) and message.end_s is not None:
+        at_s = message.end_s
+    when = f"{at_s:.2f} s"
     if message.time:
-        when = f"{message.time.astimezone():%H:%M:%S.%f}"[:10]
+        moment = message.time + timedelta(seconds=at_s - message.start_s)
+        when = f"{moment.astimezone():%H:%M:%S.%f}"[:10]
     notes = [f"{message.confidence:4.0%}"]
     if message.end_s is not None and not isinstance(message, Activity | EpisodeStart):
         notes.append(f"lasted {message.end_s - message.start_s:.1f} s")
     if isinstance(message, EpisodeEnd):
         notes.append(message.reason.replace("_", " "))
     where = plain(message.source)
-    if message.origin == "simulated":
+    if message.simulated or message.origin == "simulated":
         where += " (simulated)"
     elif message.simulated_training:
         where += " (label learnt from simulation)"
@@ -60,6 +66,8 @@ def _health(source: SourceStatus) -> str:
     elif source.activity:
         parts.append(plain(source.activity))
     parts += map(plain, source.episodes)
+    if source.simulated:
+        parts.append("simulated")
     if source.dropped:
         parts.append(f"{source.dropped} dropped")
     return ", ".join(parts)

@@ -18,6 +18,7 @@ from ...drivers.errors import CsidError
 from ..bus.endpoints import is_ours
 from ..bus.publisher import Run
 from ..events import EVENT_CLASSES, EpisodeEnd, EpisodeStart, JournalStatus, SourceStatus
+from ..process.text import printable
 from .lines import (
     ALIVE_INTERVAL_S,
     AliveNote,
@@ -59,6 +60,7 @@ class Journal:
 
     def __init__(self, folder: Path, run: Run, models: Sequence[ModelInfo]) -> None:
         self.folder, self._run, self._models = folder, run, list(models)
+        self._place = printable(str(folder.absolute()))
         self._error: str | None = None
         self._dropped = 0
         self._waiting: deque[tuple[date, Line]] = deque(maxlen=MAX_WAITING)
@@ -92,7 +94,7 @@ class Journal:
 
     def status(self) -> JournalStatus:
         """Whether lines are reaching the disk."""
-        return JournalStatus(error=self._error, dropped=self._dropped)
+        return JournalStatus(error=self._error, dropped=self._dropped, folder=self._place)
 
     def close_crashed_episodes(self) -> list[EpisodeEnd]:
         """Write and return an end for each episode that a dead run left open."""

@@ -44,13 +44,19 @@ def serve(config: Config) -> None:
             models = load_models(config.models, config.freezes)
         except CsidError as error:  # a restart would mend it no more than a bad config
             raise UsageError(str(error)) from error
-        readers = []
+        readers, tuned = [], []
         for it, source in zip(config.sources, sources, strict=True):
             path = it.address if is_path(it.address) and not source.live else None
-            readers.append(SourceReader(it.name, source, path, models, run, bus))
+            tuned.append(config.tune(models, it))
+            readers.append(SourceReader(it.name, source, path, tuned[-1], run, bus))
 
         journal = None
         if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):
+            # The journal has one card a task, and a changed sensitivity voids its measurements.
+            models = [
+                min(its, key=lambda it: len(it.card.measurements))
+                for its in zip(*tuned, strict=True)
+            ]
             infos = [ModelInfo.of(it.card, it.setting) for it in models]
             journal = Journal(config.journal.folder or default_folder(), run, infos)
             stack.enter_context(journal)

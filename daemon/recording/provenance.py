@@ -1,5 +1,6 @@
 """Tells a simulated recording from a real one. Nothing in a `.dat` file itself does."""
 
+import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,17 +10,20 @@ from ...models.datasets.labels import LABELS_FILE, is_simulated_row, read_rows
 
 
 def is_simulated(recording: str | Path) -> bool:
-    """Whether the labels beside a recording say so, as those of `csid simulate` do."""
+    """Whether the labels beside a recording or above it say so, as those of `csid simulate` do."""
     path = Path(recording).resolve()
-    table = path.parent / LABELS_FILE
-    if not table.is_file():
-        return False
-    names = {path.name, path.name.removesuffix(".gz").removesuffix(".xz")}
-    return not names.isdisjoint(_simulated_names(table, table.stat().st_mtime_ns))
+    names = {str(path), str(path).removesuffix(".gz").removesuffix(".xz")}
+    for folder in {*path.parents, *Path(recording).absolute().parents}:
+        with suppress(OSError):
+            table = folder / LABELS_FILE
+            if table.is_file() and names & _simulated_paths(table, table.stat().st_mtime_ns):
+                return True
+    return False
 
 
 @lru_cache(maxsize=8)
-def _simulated_names(table: Path, _version: int) -> frozenset[str]:
-    with suppress(CsidError):  # a table of another kind says nothing
-        return frozenset(row["path"] for _, row in read_rows(table) if is_simulated_row(row))
+def _simulated_paths(table: Path, _version: int) -> frozenset[str]:
+    with suppress(CsidError, ValueError):  # a table of another kind says nothing
+        names = {row["path"] for _, row in read_rows(table) if is_simulated_row(row)}
+        return frozenset(os.path.realpath(table.parent / it.replace("\\", "/")) for it in names)
     return frozenset()

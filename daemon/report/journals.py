@@ -70,6 +70,8 @@ class _Source:
     def add(self, event: Event) -> None:
         """Take an event."""
         self.capture.add(event)
+        if event.simulated:
+            self.capture.origin = "simulated"
         if not self.capture.dated:
             self._last_s = max(self._last_s, event.decided_s)
         elif not self._switches and event.time:

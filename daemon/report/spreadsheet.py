@@ -54,9 +54,10 @@ def episodes_csv(tracks: Sequence[Track], trials: Sequence[Trial]) -> str:
                 " | ".join(names.get(event.episode, ())),
                 event.setting or "",
             ]
-            writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
+            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
+    """A cell that no spreadsheet takes for a formula."""
     return _FORMULA.sub("'", plain(cell))

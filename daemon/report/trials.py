@@ -1,15 +1,14 @@
 """Reads the table of marked trials, and finds each in the tracks."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from ...drivers.errors import CsidError
 from ...models.datasets.tables import NoHeadingError, read_span, read_table
+from .clock_times import TIME_ADVICE, read_moment_s
 from .figures import Figures, measure
 from .local_time import local
 from .track import Capture, Track
@@ -17,13 +16,6 @@ from .track import Capture, Track
 _NAMES: Final = ("trial", "name", "label")
 _PLACES: Final = ("path", "file", "source")
 _COLUMNS: Final = (*_NAMES, *_PLACES, "start_s", "end_s", "date", "start", "end")
-_CLOCK: Final = re.compile(
-    r"(?:(?P<date>.*\d)(?:T|,?\s+))??(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)"
-    r"\s*(?P<half>[AP]M)?\s*(?P<offset>Z|[-+][\d:]+)?"
-)
-_DATES: Final = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
-_MAX_TIME_CHARS: Final = 60
-_ADVICE: Final = "write a date and time like 2027-01-31 14:05:30"
 
 
 class Trial(NamedTuple):
@@ -83,7 +75,7 @@ def _by_stream_time(
     if start_s is None and not (recordings_only and any(map(cells.get, _PLACES))):
         raise CsidError(f"{where}: the trial has no times; fill them in or remove the row")
     if not (cells["start_s"] or recordings_only):  # a spreadsheet's dates are numbers too
-        raise CsidError(f"{where}: start is {cells['start']!r}; {_ADVICE}")
+        raise CsidError(f"{where}: start is {cells['start']!r}; {TIME_ADVICE}")
     if len(found) > 1:
         raise CsidError(
             f"{where}: these seconds could be of {len(found)} recordings or runs; name the "
@@ -107,7 +99,9 @@ def _by_clock(
         raise CsidError(f"{where}: {found[0][0].name} has no time of day; give start_s and end_s")
     first, last = local(min(it.start_s for it in tracks)), local(max(it.end_s for it in tracks))
     day = cells["date"] or (f"{first.date()}" if first.date() == last.date() else "")
-    start_s, end_s = (_moment_s(cells[edge], day, f"{where}: {edge}") for edge in ("start", "end"))
+    start_s, end_s = (
+        read_moment_s(cells[edge], day, f"{where}: {edge}") for edge in ("start", "end")
+    )
     if end_s <= start_s:
         raise CsidError(f"{where}: end {cells['end']} is not after start {cells['start']}")
     spans = [(it, start_s, end_s) for it in tracks if start_s < it.end_s and it.start_s < end_s]
@@ -117,35 +111,3 @@ def _by_clock(
             f"{last:%Y-%m-%d %H:%M %Z}; check its date and the time zone"
         )
     return spans
-
-
-def _moment_s(text: str, day: str, where: str) -> float:
-    """A local time, unless it names its offset. Without a date of its own it is on `day`."""
-    parts = _CLOCK.fullmatch(text.upper()) if len(text) <= _MAX_TIME_CHARS else None
-    dates = _readings(parts["date"] or day) if parts else set()
-    if len(dates) > 1:
-        raise CsidError(f"{where} could be on {min(dates)} or on {max(dates)}; {_ADVICE}")
-    if not (parts and dates):
-        raise CsidError(f"{where} is {text!r}{f' on {day!r}' if day else ''}; {_ADVICE}")
-    hour = int(parts["hour"])
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "PM")
-    try:
-        moment = datetime.fromisoformat(
-            f"{min(dates)}T{hour:02}{parts['rest']}{parts['offset'] or ''}"
-        )
-        posix_s = moment.timestamp()
-    except (ValueError, OverflowError) as error:
-        raise CsidError(f"{where} is {text!r}; {_ADVICE}") from error
-    if posix_s != moment.replace(fold=1).timestamp():
-        raise CsidError(f"{where} {text} falls in a change of the clocks; add its offset, +01:00")
-    return posix_s
-
-
-def _readings(text: str) -> set[date]:
-    """The days that a date may mean, as spreadsheets write them."""
-    days = set()
-    for form in _DATES:
-        with suppress(ValueError):
-            days.add(datetime.strptime(text, form).date())  # noqa: DTZ007
-    return days

@@ -6,14 +6,18 @@ from csid.daemon.cli.terminal import describe
 from csid.daemon.events import MotionEnd, SourceStatus, Status
 
 
-def test_the_end_of_motion_tells_its_length_and_reason():
+def test_an_end_tells_its_own_time_its_length_and_its_reason():
     place = {"run": "a", "seq": 0, "source": "hall", "origin": "replay", "episode": "a-motion-0"}
     times = {"time": None, "start_s": 1, "end_s": 3.5, "decided_s": 6.5}
     found = {"label": "motion", "confidence": 0.9, "model": "m", "simulated_training": False}
 
-    line = click.unstyle(describe(MotionEnd(**place, **times, **found, reason="still")))
+    end = MotionEnd(**place, **times, **found, reason="still")
 
-    assert " ".join(line.split()) == "1.00 s motion.end motion 90%, lasted 2.5 s, still hall"
+    line = click.unstyle(describe(end))
+    dated = describe(end.model_copy(update={"time": datetime(2027, 1, 1, 9, 5, 59).astimezone()}))
+
+    assert " ".join(line.split()) == "3.50 s motion.end motion 90%, lasted 2.5 s, still hall"
+    assert dated.startswith("09:06:01.5")
 
 
 def test_a_status_tells_motion_from_a_freeze():

@@ -41,5 +41,18 @@ def test_the_report_marks_the_recording_and_its_journal(folder, tmp_path):
     assert ">Simulated<" in (tmp_path / "page.html").read_text()
 
 
+def test_labels_a_folder_up_mark_the_terminal_and_a_saved_replay(folder, tmp_path):
+    (tmp_path / "day1").mkdir()
+    (tmp_path / "day1/a.dat").write_bytes((folder / "made.dat").read_bytes())
+    (tmp_path / "labels.csv").write_text("path,label,origin\nday1\\a.dat,still,Simulated\n")
+
+    shown = run_csid("replay", "a.dat", cwd=tmp_path / "day1").stdout
+    (tmp_path / "saved.jsonl").write_text(run_csid("replay", tmp_path, "--json").stdout)
+    row = json.loads(run_csid("report", tmp_path / "saved.jsonl", "--json").stdout)
+
+    assert "a.dat (simulated)" in shown
+    assert row["origin"] == "simulated"
+
+
 def test_the_plot_is_marked(folder):
     assert "SIMULATED" in draw_recording(str(folder / "made.dat"), []).get_suptitle()

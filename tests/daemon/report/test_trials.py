@@ -39,6 +39,8 @@ def test_a_trial_counts_the_freezing_inside_it_over_its_watched_time(trials):
         "name,source,date,start,end\nturn,hall,2027/1/14,22:11:50,22:12:04\n",
         "trial,start,end\nturn,14.01.2027 22:11:50,1/14/2027 10:12:04 pm\n",
         "trial,start,end\nturn,14/01/2027 22:11:50,14 Jan 2027 22:12:04\n",
+        "trial,start,end\nturn,1/14/27 22:11:50,14-Jan-27 22:12:04\n",
+        'trial,date,start,end\nturn,"January 14, 2027",22:11:50,14.01.27 22:12:04\n',
         "trial,start,end\nturn,2027-01-14T21:11:50Z,2027-01-14 16:12:04-05:00\n",
     ],
 )
