@@ -151,6 +151,11 @@ class SourceStatus(Part):
     rejected: int = Field(default=0, description="Damaged or cut records")
     overruns: int = Field(default=0, description="Times that the kernel's buffer overflowed")
     stream_s: float = Field(default=0, description="Stream time of the latest packet")
+    radio: str | None = Field(default=None, description="Null until CSI has come")
+    sender: str | None = Field(
+        default=None, description="The MAC address that is followed, if the radio names senders"
+    )
+    senders: dict[str, int] = Field(default={}, description="Packets so far of the busiest senders")
     rss_dbm: list[float | None] = Field(
         default=[], description="For each antenna; null if unused or silent"
     )

@@ -116,6 +116,9 @@ class Pipeline:
             rejected=self.stream.counts.rejected + malformed,
             overruns=overruns,
             stream_s=round(self.sensor.last_s, 3),
+            radio=self.stream.radio.name if self.stream.counts.records else None,
+            sender=self.stream.senders.followed_mac,
+            senders=self.stream.senders.busiest(),
             rss_dbm=[None if silence or math.isnan(it) else it for it in self._rss_dbm],
             models={it.card.name: _model_status(it, silence) for it in self.sensor.runners},
         )

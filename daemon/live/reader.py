@@ -31,6 +31,7 @@ _MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as 
 _MIN_REST_S: Final = 0.008
 _MAX_REST_S: Final = DECISION_S + 0.02
 _IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
+_ABSENT_AFTER_S: Final = 3.0
 _CATCHING_UP_S: Final = 0.1
 _FULL_PIPE_BYTES: Final = 32 << 10  # a read of as much suggests that more is waiting
 
@@ -52,11 +53,12 @@ class SourceReader:
         models: Sequence[Model],
         run: Run,
         bus: Bus,
+        sender: int | None = None,
     ) -> None:
         """`path` is that of the recording, if the source is one."""
         self.buffered = BufferedSource(source)
         self.due_s, self.watching = 0.0, False
-        self._clock, self._stream, self._bus = ArrivalClock(), PacketStream(), bus
+        self._clock, self._stream, self._bus = ArrivalClock(), PacketStream(sender), bus
         if source.live:
             builder = EventBuilder(run, name, "live", self._clock.to_utc)
         else:
@@ -68,7 +70,7 @@ class SourceReader:
         self._allowance, self._refused = float(MAX_RATE_HZ), 0
         self._raw: list[bytes] = []
         self._pace_filter = PaceFilter() if source.may_be_recording else None
-        self._models = models
+        self._models, self._absent_since_s = models, math.inf
         self._piped: Pipeline | None = None  # a recording piped in since the last live data
         self._n_piped = 0  # records of such recordings
 
@@ -84,6 +86,8 @@ class SourceReader:
             self._stream.counts.records or self._n_piped or self.buffered.source.failure
         ):
             return CsidError(f"{self.name} ended without one {RADIO_NAMES} CSI record")
+        if self.buffered.exhausted and (absence := self._stream.senders.absence()):
+            return CsidError(f"{self.name} gave {absence}")
         return self.buffered.source.failure or self.pipeline.sensor.failure
 
     def last_packet_time(self) -> datetime | None:
@@ -165,11 +169,13 @@ class SourceReader:
                 name=self.name,
             )
             builder = EventBuilder(self.pipeline.builder.run, self.name, "replay", lambda _: None)
-            self._piped = Pipeline(builder, self._models, PacketStream(), None)
+            stream = PacketStream(self._stream.senders.named)
+            self._piped = Pipeline(builder, self._models, stream, None)
         return self._piped.push(self._piped.stream.feed(piece))
 
     def _push(self, packets: Packets, arrival: Arrival) -> list[Event]:
         if not len(packets):
+            self._note_absence(arrival.read_s)
             return []
         self._clock.note(packets, arrival.after_s, arrival.read_s)
         before_s, self._stream_s = self._stream_s, float(packets.time_s[-1])
@@ -180,6 +186,14 @@ class SourceReader:
             return self.pipeline.push(packets)
         self._refused += len(packets)
         return self.pipeline.interrupt("signal_lost", "too_fast")
+
+    def _note_absence(self, now_s: float) -> None:
+        """Say once that the named sender is not heard, which would else pass for no signal."""
+        if self._absent_since_s != -math.inf and (absence := self._stream.senders.absence()):
+            self._absent_since_s = min(self._absent_since_s, now_s)
+            if now_s - self._absent_since_s >= _ABSENT_AFTER_S:
+                self._absent_since_s = -math.inf
+                log.warning(f"the source gives {absence}", name=self.name)
 
     def _lose_signal(self) -> list[Event]:
         if self._heard_s == math.inf:

@@ -48,7 +48,7 @@ def serve(config: Config) -> None:
         for it, source in zip(config.sources, sources, strict=True):
             path = it.address if is_path(it.address) and not source.live else None
             tuned.append(config.tune(models, it))
-            readers.append(SourceReader(it.name, source, path, tuned[-1], run, bus))
+            readers.append(SourceReader(it.name, source, path, tuned[-1], run, bus, it.sender))
 
         journal = None
         if config.journal.enabled and (config.journal.folder or any(it.live for it in sources)):

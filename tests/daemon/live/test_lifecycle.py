@@ -178,7 +178,7 @@ def test_stopping_before_any_packet_is_clean_but_an_input_without_csi_is_a_failu
     result = run_csid("run", "--source", "-", input="no CSI", env=private_env(tmp_path))
 
     assert result.returncode == 1
-    assert "stdin ended without one Intel 5300 CSI record" in result.stderr
+    assert "stdin ended without one Intel 5300, ESP32 or Nexmon CSI record" in result.stderr
 
 
 def test_a_port_in_use_is_named(tmp_path):
