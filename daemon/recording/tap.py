@@ -17,7 +17,7 @@ from ...drivers.stream import PacketStream
 from ..bulk import RawMessage
 from ..bus.client import Subscription, subscribe
 from ..bus.endpoints import find_daemon
-from ..config.settings import Config
+from ..config.settings import Config, SourceConfig
 from ..events import Status
 
 _GATHER_S: Final = 0.1
@@ -161,10 +161,10 @@ def choose_sources(
     return None, [source] if source else [it.name for it in config.sources]
 
 
-def address_of(config: Config, name: str) -> str:
-    """The address of a source that the config names; anything else is an address itself."""
+def settings_of(config: Config, name: str) -> SourceConfig:
+    """The entry of a source that the config names; anything else is an address itself."""
     named = [it for it in config.sources if it.name == name]
-    return (named or Config.load(None, sources=name).sources)[0].address
+    return (named or Config.load(None, sources=name).sources)[0]
 
 
 @contextmanager
@@ -176,11 +176,12 @@ def open_tap(
         with subscribe("raw", "status", endpoint=daemon) as subscription:
             yield DaemonTap(name, subscription, sender)
     else:
+        settings = settings_of(config, name)
         with (
-            config.open(address_of(config, name)) as source,
+            config.open(settings.address) as source,
             draining([buffered := BufferedSource(source)]),
         ):
-            yield SourceTap(name, buffered, sender)
+            yield SourceTap(name, buffered, settings.sender if sender is None else sender)
 
 
 def _source_names(endpoint: str) -> list[str]:

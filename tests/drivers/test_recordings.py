@@ -3,6 +3,7 @@ import lzma
 
 import numpy as np
 import pytest
+from radio_support import esp32_lines, nexmon_payloads, pcap
 
 from csid.drivers.errors import CsidError
 from csid.drivers.radios.intel5300.encoder import encode_other
@@ -55,3 +56,14 @@ def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
         find_recordings([tmp_path / "nowhere"])
     with pytest.raises(CsidError, match="holds no recordings"):
         find_recordings([tmp_path])
+
+
+def test_each_radio_is_told_by_content_and_tables_are_passed_over(tmp_path):
+    log = b"a line of a long build\n" * 3000 + b"".join(esp32_lines(0.1))
+    files = {"a.csv": log, "b.dat": pcap(nexmon_payloads(0.1)), "c.pcap": still_bytes(0.1)}
+    for name, content in (files | {"labels.csv": b"path,label\n", "notes": b"CSI_DATA,?"}).items():
+        (tmp_path / name).write_bytes(content)
+
+    radios = [load_packets(path).layout[0].radio for path in find_recordings([tmp_path])]
+
+    assert radios == ["ESP32", "Nexmon", "Intel 5300"]

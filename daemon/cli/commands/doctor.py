@@ -20,6 +20,7 @@ _COLOURS: Final = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 @click.command("doctor")
 @options.source
+@options.sender
 @options.connect
 @options.config
 @options.models
@@ -33,6 +34,7 @@ _COLOURS: Final = {"ok": "green", "warning": "yellow", "problem": "red"}
 @options.as_json
 def command(
     source: str | None,
+    sender: int | None,
     connect: str | None,
     config_path: Path | None,
     models: tuple[Path, ...],
@@ -46,7 +48,8 @@ def command(
 
     configure_logging("warning")
     healthy, heading = True, None
-    for result in _examine(Config.load(config_path, models=models), source, connect, seconds):
+    config = Config.load(config_path, models=models)
+    for result in _examine(config, source, sender, connect, seconds):
         healthy &= result.level != "problem"
         if as_json:
             click.echo(json.dumps(result._asdict()))
@@ -61,21 +64,21 @@ def command(
 
 
 def _examine(
-    config: "Config", source: str | None, connect: str | None, duration_s: float
+    config: "Config", source: str | None, sender: int | None, connect: str | None, duration_s: float
 ) -> Iterator[CheckResult]:
     from ....drivers.sources import serial_port
     from ....models.store.folders import load_models
     from ...doctor.host import check_host, check_privilege, check_serial_port
     from ...doctor.link import check_link
     from ...doctor.remedies import radio_at
-    from ...recording.tap import address_of, choose_sources, open_tap
+    from ...recording.tap import choose_sources, open_tap, settings_of
 
     models = load_models(config.models)
     daemon, names = choose_sources(config, source, connect)
     for name in names:
         # A daemon tells only names, so an address is known by the config or by being the name.
         known = not daemon or name in ("netlink", *(it.name for it in config.sources))
-        address = address_of(config, name) if known or "://" in name else ""
+        address = settings_of(config, name).address if known or "://" in name else ""
         if port := serial_port(address):
             yield (plugged := check_serial_port(port.device))
             if plugged.level != "ok":
@@ -86,9 +89,10 @@ def _examine(
                 yield (privilege := check_privilege())
                 if privilege.level != "ok":
                     continue
+        tuned = config.tune(models, next((it for it in config.sources if it.name == name), None))
         try:
-            with open_tap(config, daemon, name) as tap:
-                results = list(check_link(tap, models, duration_s, radio_at(address)))
+            with open_tap(config, daemon, name, sender) as tap:
+                results = list(check_link(tap, tuned, duration_s, radio_at(address)))
         except CsidError as error:
             remedy = "mend that, or name the running daemon with --connect"
             results = [CheckResult("source", "problem", str(error), remedy)]

@@ -19,6 +19,7 @@ _HEADINGS: Final = "records rejected duration_s rate_hz antennas rss_dbm gaps ra
 
 @click.command("inspect")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.sender
 @options.as_json
 @click.option(
     "--plot",
@@ -28,7 +29,11 @@ _HEADINGS: Final = "records rejected duration_s rate_hz antennas rss_dbm gaps ra
 )
 @options.models
 def command(
-    paths: tuple[str, ...], as_json: bool, plot: Path | None, models: tuple[Path, ...]
+    paths: tuple[str, ...],
+    sender: int | None,
+    as_json: bool,
+    plot: Path | None,
+    models: tuple[Path, ...],
 ) -> None:
     """Summarise recordings and folders of them, one row a file."""
     from ....drivers.recordings import find_recordings
@@ -39,7 +44,7 @@ def command(
         raise click.UsageError(f"--plot draws one file, and {len(files)} were given")
     for file in files:
         try:
-            summary = summarise(file)
+            summary = summarise(file, sender)
         except CsidError as error:
             complain(str(error))
             continue

@@ -15,6 +15,7 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.command("record", context_settings={"show_default": True})
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @options.source
+@options.sender
 @options.connect
 @options.config
 @click.option("--duration", metavar="S", type=_POSITIVE, help="Stop after so many seconds.")
@@ -33,6 +34,7 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 def command(
     folder: Path,
     source: str | None,
+    sender: int | None,
     connect: str | None,
     config_path: Path | None,
     duration: float | None,
@@ -56,8 +58,8 @@ def command(
     configure_logging("warning")
     config = Config.load(config_path)
     if last is not None:
-        if labels or duration:
-            raise click.UsageError("--last goes with neither --label nor --duration")
+        if labels or duration or sender is not None:
+            raise click.UsageError("--last goes with none of --label, --duration and --sender")
         label, examples = check_name(last, "label"), Examples(folder, person, setup)
         daemon, names = choose_sources(config, source, connect)
         if daemon is None:
@@ -78,7 +80,7 @@ def command(
         daemon, names = choose_sources(config, source, connect)
         if len(names) > 1:
             raise click.UsageError(f"choose a source with --source: {', '.join(names)}")
-        with open_tap(config, daemon, names[0]) as tap:
+        with open_tap(config, daemon, names[0], sender) as tap:
             if labels:
                 from ...recording.prompter import Prompter
 

@@ -17,7 +17,7 @@ NAME: Final = "Nexmon"
 _CHANNEL_BINS: Final = 64  # of 20 MHz
 # What every frame fills of each channel. 802.11n adds two tones at each edge, but a sender mixes
 # both kinds of frame, and some firmware writes its status over one of those.
-_LEGACY: Final = np.r_[-26:0, 1:27]
+_LEGACY: Final[NDArray[np.intp]] = np.r_[-26:0, 1:27]
 _HIGHEST: Final = {2: 58, 4: 122}  # tone of a wide frame, by its number of channels
 # A frame of several streams has no estimate for each on its pilots.
 _PILOTS: Final = {2: (11, 25, 53), 4: (11, 39, 75, 103)}
@@ -66,14 +66,10 @@ def find_extents(values: NDArray[np.complex64], primary: int) -> NDArray[np.intp
 def live_bins(extent: Extent, n_bins: int) -> NDArray[np.intp]:
     """The bins that hold CSI, rising, counted from the capture's centre."""
     first, n_channels, is_seamless = extent
-    bins: NDArray[np.intp]
-    if is_seamless:
-        upper = np.setdiff1d(np.arange(2, _HIGHEST[n_channels] + 1), _PILOTS[n_channels])
-        bins = np.r_[-upper[::-1], upper] + _centre(first, n_channels, n_bins)
-        bins = bins[bins != _STATUS_BIN]
-    else:
-        bins = _centre(first + np.arange(n_channels), 1, n_bins)[:, None] + _LEGACY
-    return bins.ravel()
+    if not is_seamless:
+        return np.add.outer(_centre(first + np.arange(n_channels), 1, n_bins), _LEGACY).ravel()
+    upper = np.setdiff1d(np.arange(2, _HIGHEST[n_channels] + 1), _PILOTS[n_channels])
+    return np.setdiff1d(np.r_[-upper, upper] + _centre(first, n_channels, n_bins), _STATUS_BIN)
 
 
 @cache

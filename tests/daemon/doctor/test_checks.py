@@ -14,6 +14,7 @@ from live_support import (
     split_records,
     stand_in_gait,
 )
+from radio_support import OTHER_MAC, esp32_lines, nexmon_payloads, pcap
 
 from csid.daemon import replay
 from csid.daemon.config.settings import Config
@@ -22,6 +23,7 @@ from csid.daemon.doctor.link import check_link
 from csid.daemon.recording.tap import open_tap
 from csid.drivers.radios.intel5300.encoder import encode, encode_other
 from csid.drivers.radios.intel5300.records import to_bytes
+from csid.drivers.senders import parse_mac
 from csid.models.store.folders import default_model, load_model
 from support import CSID, run_csid, still_bytes, still_channel
 
@@ -137,3 +139,38 @@ def test_doctor_fails_when_nothing_comes(tmp_path):
     assert result.returncode == 1
     assert "nothing came" in result.stdout
     assert "remedy:" in result.stdout
+
+
+def two_senders(rate_hz):
+    lines = esp32_lines(4) + esp32_lines(4, rate_hz=rate_hz, mac=OTHER_MAC, seed=1)
+    return b"".join(sorted(lines, key=lambda line: int(line.split(b",")[18])))
+
+
+@pytest.mark.parametrize(
+    ("make", "sender", "expected"),
+    [
+        (lambda: two_senders(10), None, {}),
+        (lambda: two_senders(90), None, {"senders": "--sender"}),
+        (lambda: two_senders(90), parse_mac(OTHER_MAC), {}),
+        (lambda: two_senders(10), 5, {"senders": "name one"}),
+        (
+            lambda: b"".join(esp32_lines(4)).replace(b"5,1a", b"51a"),
+            None,
+            {"damage": "baud", "loss": "baud"},
+        ),
+        (lambda: b"rst:0x1 (POWERON)\nI (460) wifi: ready\n", None, {"packets": "csi_send"}),
+        (lambda: pcap(nexmon_payloads(4)), None, {}),
+        (lambda: pcap([(0, b"a query")]), None, {"packets": "nexutil"}),
+        (lambda: still_bytes(4), 5, {"senders": "leave"}),
+    ],
+)
+def test_other_radios_get_remedies_that_fit_and_a_model_off_by_design_is_no_fault(
+    tmp_path, make, sender, expected
+):
+    (path := tmp_path / "link").write_bytes(make())
+
+    with open_tap(Config(), None, str(path), sender) as tap:
+        results = list(check_link(tap, [default_model("gesture"), default_model("motion")], 1))
+
+    assert sorted(faults(results)) == sorted(expected)
+    assert all(expected[it.check] in it.remedy for it in results if it.remedy)

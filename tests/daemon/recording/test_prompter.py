@@ -3,8 +3,12 @@ from itertools import pairwise
 
 import pytest
 from live_support import private_env, scene
+from radio_support import esp32_lines, nexmon_payloads, pcap, pcapng
 
+from csid.daemon.config.settings import Config
 from csid.daemon.recording.examples import Examples, Prompt
+from csid.daemon.recording.prompter import Prompter
+from csid.daemon.recording.tap import open_tap
 from csid.drivers.errors import CsidError, UsageError
 from csid.drivers.recordings import load_packets
 from csid.models.datasets.labels import read_recordings
@@ -67,3 +71,24 @@ def test_a_table_of_another_shape_is_left_alone(tmp_path):
 def test_a_label_that_is_no_safe_name_is_refused(tmp_path, label):
     with pytest.raises(UsageError):
         Examples(tmp_path, "p1", "room").plan([label], 1)
+
+
+@pytest.mark.parametrize(
+    ("make", "suffix", "start"),
+    [
+        (lambda: b"".join(esp32_lines(15, 7.5, rate_hz=40)), ".csv", b"CSI_DATA,"),
+        (lambda: pcapng(nexmon_payloads(15, 7.5, rate_hz=40)), ".pcap", pcap([])),
+    ],
+)
+def test_an_example_is_a_recording_of_its_radio(tmp_path, make, suffix, start):
+    (source := tmp_path / "in").write_bytes(make())
+    examples = Examples(folder := tmp_path / "clips", "p1", "room")
+
+    with open_tap(Config(), None, str(source)) as tap:
+        Prompter(tap, examples, 4).record([Prompt("wave", 1)])
+
+    (recording,) = read_recordings([folder])
+    assert recording.path.suffix == suffix
+    assert recording.path.read_bytes().startswith(start)
+    assert load_packets(recording.path).time_s[-1] > 5.5
+    assert Prompt("wave", 1) not in examples.plan(["wave"], 1)
