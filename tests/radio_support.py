@@ -110,7 +110,7 @@ def pcap(payloads, **options):
     return b"".join(pcap_parts(payloads, **options))
 
 
-def pcapng(payloads):
+def pcapng_parts(payloads):
     """As dumpcap writes it, in nanoseconds."""
 
     def block(kind, body):
@@ -123,7 +123,11 @@ def pcapng(payloads):
     for time_us, payload in payloads:
         frame, time = frame_of(payload), divmod(time_us * 1000, 2**32)
         blocks.append(block(6, struct.pack("<5I", 0, *time, len(frame), len(frame)) + frame))
-    return b"".join(blocks)
+    return blocks
+
+
+def pcapng(payloads):
+    return b"".join(pcapng_parts(payloads))
 
 
 def read(data, cuts=(), **options):
