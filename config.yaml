@@ -1,9 +1,10 @@
-# Settings for `csid run --config FILE`; the service reads /etc/csid/config.yaml.
+# Settings for `csid run --config FILE`; the services read /etc/csid/config.yaml.
 # Every value here is the default. Relative paths count from this file's folder.
 version: 1
 
-# Where CSI comes from. An address is netlink, tcp://HOST:PORT (csid listens), "-", or the path
-# of a FIFO or file. The name appears in events. Each source has its own state.
+# Where CSI comes from. An address is netlink (an Intel 5300), serial:///dev/PORT (an ESP32),
+# udp://HOST:PORT (Nexmon) or tcp://HOST:PORT, on which csid listens, "-", or the path of a FIFO
+# or file. The name appears in events. `sender` picks a MAC address, else the busiest is followed.
 sources:
   - name: netlink
     address: netlink
@@ -55,6 +56,14 @@ journal:
   enabled: true
   # Unless set: /var/lib/csid/journal for the service, else ~/.local/state/csid/journal.
   folder:
+
+# For `csid bridge`. With `mqtt` or `metrics` set, `csid install` makes it a service too.
+bridge:
+  # mqtt: mqtt://csid@homeassistant.local:1883
+  # password_file: keys/mqtt-password
+  # metrics: 127.0.0.1:9530
+  # Freezes are health data. Unless this is true, the bridge passes one on as the activity `other`.
+  share_freezes: false
 
 log:
   level: info # debug, info, warning or error

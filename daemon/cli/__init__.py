@@ -17,6 +17,8 @@ COMMANDS: Final = {
     "run": "Run the daemon on live sources.",
     "replay": "Find the events in recordings.",
     "listen": "Print events from the bus.",
+    "status": "Tell whether the daemon and its sources are well.",
+    "bridge": "Pass events on to Home Assistant, and health to Prometheus.",
     "inspect": "Summarise recordings, one row a file.",
     "doctor": "Tell why no CSI arrives, and how to mend it.",
     "record": "Save raw CSI, or labelled examples with prompts.",
@@ -48,7 +50,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="csid")
 def csid() -> None:
-    """WiFi sensing: Intel 5300 CSI in, gesture and gait events out."""
+    """WiFi sensing: CSI in, motion, gesture and gait events out."""
 
 
 def main() -> None:

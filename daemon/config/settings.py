@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Self
 
@@ -24,6 +24,7 @@ from ...drivers.senders import parse_mac
 from ...drivers.sources import Source, check_address, is_path, open_source
 from ...drivers.sources.netlink import DEFAULT_BUFFER_MB
 from ...models.tasks import TASKS, FreezeSetting
+from ..bridge.addresses import split_broker, split_listener
 from ..bus.endpoints import check_endpoint
 from .yaml_file import cause, read_yaml
 
@@ -60,6 +61,21 @@ def _endpoint_or_default(endpoint: str) -> str:
     return DEFAULT_ENDPOINT if endpoint.lower() == DEFAULT_ENDPOINT else _endpoint(endpoint)
 
 
+def _check_topic(topic: str) -> None:
+    if not re.fullmatch(r"[\w.-]{1,100}(/[\w.-]{1,100}){0,9}", topic):
+        raise ValueError(f"{topic!r} is no topic to publish under: write it as in Home Assistant")
+
+
+def _checked_by(check: Callable[[str], object]) -> AfterValidator:
+    """Keeps text as it is, if `check` raises no ValueError."""
+
+    def checked(text: str) -> str:
+        check(text)
+        return text
+
+    return AfterValidator(checked)
+
+
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _Path = Annotated[Path, AfterValidator(_located)]
@@ -77,6 +93,14 @@ class _Section(BaseModel):
         return {
             key: it for key, it in given.items() if it is not None or key not in cls.model_fields
         }
+
+    def with_options(self, **options: object) -> Self:
+        """These settings, with those `options` that are not empty on top."""
+        try:
+            given = self.model_validate({key: value for key, value in options.items() if value})
+        except ValidationError as error:
+            raise UsageError(cause(error.errors()[0])) from error
+        return self.model_copy(update={key: getattr(given, key) for key in given.model_fields_set})
 
 
 class TaskConfig(_Section):
@@ -99,7 +123,16 @@ def _task(name: str) -> str:
     return name.lower()
 
 
-_Detect = dict[Annotated[str, AfterValidator(_task)], TaskConfig]
+def _each_task_once(given: object) -> object:
+    names = Counter(map(str.lower, given) if isinstance(given, dict) else [])
+    if twice := [name for name, times in names.items() if times > 1]:
+        raise ValueError(f"{min(twice)} is given twice: keep one")
+    return given
+
+
+_Detect = Annotated[
+    dict[Annotated[str, AfterValidator(_task)], TaskConfig], BeforeValidator(_each_task_once)
+]
 
 
 class SourceConfig(_Section):
@@ -160,8 +193,29 @@ class LogConfig(_Section):
     format: Annotated[Literal["text", "json"], _AnyCase] = "text"
 
 
+class BridgeConfig(_Section):
+    """For `csid bridge`."""
+
+    mqtt: Annotated[str, _checked_by(split_broker)] | None = None
+    password_file: _Path | None = None
+    ca_file: _Path | None = None
+    name: str | None = None  # in topics and ids; else the host's
+    discovery_prefix: Annotated[str, _checked_by(_check_topic)] = "homeassistant"
+    metrics: Annotated[str, _checked_by(split_listener)] | None = None
+    share_freezes: bool = False
+    allow_replays: bool = False
+    connect: Annotated[str, AfterValidator(_endpoint)] | None = None
+    server_key: _Path | None = None
+    client_key: _Path | None = None
+
+    @property
+    def is_set(self) -> bool:
+        """Whether there is anything to serve."""
+        return bool(self.mqtt or self.metrics)
+
+
 class Config(_Section):
-    """Everything that `csid run` can be told."""
+    """Everything that `csid run` and `csid bridge` can be told."""
 
     version: Annotated[int, Field(ge=1, le=1)] = 1
     sources: Annotated[list[SourceConfig], _OneOrMore, Field(min_length=1)] = [
@@ -177,6 +231,7 @@ class Config(_Section):
     bulk: Annotated[list[Annotated[str, AfterValidator(_endpoint)]], _OneOrMore] = []
     curve: CurveConfig | None = None
     journal: JournalConfig = JournalConfig()
+    bridge: BridgeConfig = BridgeConfig()
     log: LogConfig = LogConfig()
 
     @field_validator("sources")
@@ -191,16 +246,9 @@ class Config(_Section):
         return sources
 
     @classmethod
-    def load(cls, path: Path | None, **options: Any) -> Self:  # noqa: ANN401
-        """The file's settings or the defaults, with those `options` that are not empty on top."""
-        config = read_yaml(path, cls) if path else cls()
-        try:
-            given = cls.model_validate({key: value for key, value in options.items() if value})
-        except ValidationError as error:
-            raise UsageError(cause(error.errors()[0])) from error
-        return config.model_copy(
-            update={key: getattr(given, key) for key in given.model_fields_set}
-        )
+    def load(cls, path: Path | None, **options: object) -> Self:
+        """The file's settings or the defaults, with `options` on top."""
+        return (read_yaml(path, cls) if path else cls()).with_options(**options)
 
     def tune(self, models: Sequence["Model"], source: SourceConfig | None) -> list["Model"]:
         """The models as `detect` has them for one source, or for any that has none of its own."""
@@ -225,6 +273,11 @@ class Config(_Section):
         if name is not None and name not in by_name:
             raise UsageError(f"the config has no source {name!r}: choose from {', '.join(by_name)}")
         return by_name[name] if name else self.sources[0] if len(self.sources) == 1 else None
+
+    @property
+    def endpoint(self) -> str | None:
+        """Where a subscriber on this machine finds the daemon; None for the default place."""
+        return None if DEFAULT_ENDPOINT in self.publish else min(self.publish)  # ipc before tcp
 
     def open(self, address: str) -> Source:
         """Open a source with these settings."""
