@@ -2,11 +2,13 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import loadmat
 
-from csid.drivers.radios.intel5300.decoder import decode
+from csid.drivers.radios.intel5300.decoder import decode, unpack
 from csid.drivers.radios.intel5300.encoder import encode
-from csid.drivers.radios.intel5300.records import RECORD
+from csid.drivers.radios.intel5300.records import NO_RECORDS, RECORD
 from support import records_in, still_channel
 
 
@@ -53,3 +55,20 @@ def test_weak_signals_scale_the_same_every_time():
 
     assert np.isfinite(first).all()
     assert all(np.array_equal(first, again) for again in later)
+
+
+@given(st.lists(st.tuples(st.permutations(range(3)), st.integers(1, 3), st.integers(1, 3))))
+def test_unpacking_agrees_with_csiread_on_any_mixture_of_records(kinds):
+    rng = np.random.default_rng(0)
+    parts = [
+        encode(
+            rng.integers(-128, 128, (2, 30, 3, n_tx, 2)) @ (1, 1j),
+            0,
+            antenna_order=order,
+            n_rx=n_rx,
+        )
+        for order, n_rx, n_tx in kinds
+    ]
+    records = np.concatenate([NO_RECORDS, *parts], dtype=RECORD)
+
+    np.testing.assert_array_equal(unpack(records), decode(records))
