@@ -54,19 +54,21 @@ class Averager:
         self._sample_of = sample_of[-N_REMEMBERED:] - len(firsts)
         linked_to = sample_of[N_REMEMBERED + firsts - links.lag[firsts]]
         n_packets = np.diff(firsts, append=len(links))
-        total = covariances.values[firsts]
+        values = covariances.values.reshape(-1, len(links))
+        total = values.take(firsts, axis=1)
         for member in range(1, n_packets.max()):
-            longer = n_packets > member
-            if longer.all():
-                total += covariances.values[firsts + member]
+            longer = np.flatnonzero(n_packets > member)
+            if len(longer) > len(firsts) // 4:  # then adding zeros is quicker than picking
+                terms = values.take(firsts + member, axis=1, mode="clip")
+                total += terms if len(longer) == len(firsts) else terms * (n_packets > member)
             else:
-                total[longer] += covariances.values[firsts[longer] + member]
-        total *= (1 / n_packets).astype(np.float32)[:, None, None, None]
+                total[:, longer] += values.take(firsts[longer] + member, axis=1)
+        total *= (1 / n_packets).astype(np.float32)
         return Samples(
             time_s=np.add.reduceat(packets.time_s, firsts) / n_packets,
             n_packets=n_packets,
-            values=total,
-            amplitudes=covariances.amplitudes[firsts],
+            values=np.ascontiguousarray(total.reshape(*covariances.values.shape[:3], -1).T),
+            amplitudes=covariances.amplitudes.T[firsts],
             layout=packets.layout[firsts],
             step=links.step[firsts],
             lag=np.arange(len(firsts)) - linked_to,

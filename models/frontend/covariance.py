@@ -24,59 +24,70 @@ FIRST: Final = (0, 0, 1)  # the antennas of each pair
 SECOND: Final = (1, 2, 2)
 # A group's values: C_ab for each pair, real then imaginary; C_aa; its share of the packet's power.
 CROSS: Final = slice(0, 6)
+REAL, IMAGINARY = slice(0, 6, 2), slice(1, 6, 2)
 OWN: Final = slice(6, 9)
 SHARE: Final = 9
 N_VALUES: Final = 10
 AMPLITUDES_SIZE: Final = N_ANTENNAS * N_SHOWN
 _STAND_INS: Final = (np.arange(N_GROUPS) + np.array([[0], [1], [3]])) % N_GROUPS  # every pair
+_PHASE_WEIGHT: Final = 1 / 3  # cleaned phase keeps errors that amplitude does not have
 _TINY: Final = np.float32(1e-12)
 
 
 class Covariances(NamedTuple):
-    """What is kept of each packet."""
+    """What is kept of each packet. Packets come last, which gives numpy long loops."""
 
-    values: Values  # [packet, stream, group, value]
-    amplitudes: Values  # [packet, antenna * subcarrier], of the first stream, at unit norm
+    values: Values  # [value, group, stream, packet]
+    amplitudes: Values  # [antenna * subcarrier, packet], of the first stream, at unit norm
     noise_gain: Values  # [packet], the noise in C for a unit of noise in the CSI
 
 
 def to_covariances(packets: Packets) -> Covariances:
     """The covariances of packets of any layouts."""
     n_streams = min(packets.csi.shape[3], N_STREAMS)
-    result = Covariances(
-        np.zeros((len(packets), n_streams, N_GROUPS, N_VALUES), np.float32),
-        np.zeros((len(packets), AMPLITUDES_SIZE), np.float32),
-        np.zeros(len(packets), np.float32),
-    )
-    for layout, own in packets.by_layout():
-        csi = _packets_last(packets.csi[own], layout)
-        n_antennas, n_streams, n_subcarriers, _ = csi.shape
-        power = np.square(csi.real)
-        power += np.square(csi.imag)
-        shown = power[:, 0, _shown(n_subcarriers)].reshape(n_antennas * N_SHOWN, -1)
-        amplitude = np.sqrt(np.ascontiguousarray(shown.T))
-        amplitude /= np.sqrt(np.vecdot(amplitude, amplitude))[:, None] + _TINY
-        result.amplitudes[own, : n_antennas * N_SHOWN] = amplitude
-        if n_antennas == 1:
-            values = _covariance(*_stand_in_antennas(_remove_slope(csi[0], layout)))
-        else:
-            values = _covariance(_grouped(csi), _grouped(power))
-        result.values[own, :n_streams] = values.transpose(3, 1, 2, 0)
-        free = 1 - 1 / (n_antennas if n_antennas > 1 else N_ANTENNAS)
-        result.noise_gain[own] = free * N_GROUPS / max(n_subcarriers, N_GROUPS)
-    return result
-
-
-def _packets_last(csi: Csi, layout: Layout) -> Csi:
-    """The live cells as [antenna, stream, subcarrier, packet], which gives numpy long loops."""
-    cells = csi.transpose(2, 3, 1, 0)[
-        :, : min(layout.n_streams, N_STREAMS), : len(layout.subcarrier_hz)
+    parts = [
+        (own, _of_one_layout(_live_cells(packets.csi, layout, own), layout, n_streams))
+        for layout, own in packets.by_layout()
     ]
+    if len(parts) == 1:
+        return parts[0][1]
+    numbers = np.arange(len(packets))
+    order = np.concatenate([numbers[own] for own, _ in parts]).argsort()
+    fields = zip(*(part for _, part in parts), strict=True)
+    return Covariances(*(np.concatenate(it, axis=-1).take(order, axis=-1) for it in fields))
+
+
+def _live_cells(csi: Csi, layout: Layout, own: slice | NDArray[np.bool_]) -> Csi:
+    """Those of some packets, as [antenna, subcarrier, stream, packet]."""
+    cells = csi.transpose(2, 1, 3, 0)
+    cells = cells[:, : len(layout.subcarrier_hz), : min(layout.n_streams, N_STREAMS)]
     antennas = layout.antennas[:N_ANTENNAS]
     is_run = antennas[-1] - antennas[0] == len(antennas) - 1
-    return np.ascontiguousarray(
-        cells[antennas[0] : antennas[-1] + 1] if is_run else cells[[*antennas]]
-    )
+    cells = cells[antennas[0] : antennas[-1] + 1] if is_run else cells[[*antennas]]
+    if not isinstance(own, slice):
+        return cells.compress(own, axis=-1)
+    return cells if cells.strides[-1] == cells.itemsize else cells.copy()
+
+
+def _of_one_layout(csi: Csi, layout: Layout, n_streams: int) -> Covariances:
+    n_antennas, n_subcarriers, n_live_streams, n_packets = csi.shape
+    amplitudes = np.zeros((AMPLITUDES_SIZE, n_packets), np.float32)
+    live = amplitudes[: n_antennas * N_SHOWN]
+    np.abs(csi[:, _shown(n_subcarriers), 0], out=live.reshape(n_antennas, N_SHOWN, -1))
+    live /= np.sqrt(total(np.square(live))) + _TINY
+    values = np.zeros((N_VALUES, N_GROUPS, n_streams, n_packets), np.float32)
+    if n_antennas == 1:
+        groups = total(_grouped(_remove_slope(csi[0], layout)), 1)[_STAND_INS, None]
+    else:
+        groups = _grouped(csi)
+    _covariance(groups, values[:, :, :n_live_streams])
+    if n_antennas == 1:
+        values[REAL] += (1 - _PHASE_WEIGHT) * (
+            np.hypot(values[REAL], values[IMAGINARY]) - values[REAL]
+        )
+        values[IMAGINARY] *= _PHASE_WEIGHT
+    noise_gain = (1 - 1 / len(groups)) * N_GROUPS / max(n_subcarriers, N_GROUPS)
+    return Covariances(values, amplitudes, np.full(n_packets, noise_gain, np.float32))
 
 
 @cache
@@ -86,50 +97,48 @@ def _shown(n_subcarriers: int) -> slice | NDArray[np.intp]:
     )
 
 
-def _grouped(cells: NDArray[Any]) -> NDArray[Any]:
-    """[..., subcarrier, packet] as [..., group, member, packet], filled up with zeros."""
-    *outer, n_subcarriers, n_packets = cells.shape
+def _grouped(cells: Csi) -> Csi:
+    """[..., subcarrier, stream, packet] as [..., group, member, stream, packet], with zeros."""
+    *outer, n_subcarriers, n_streams, n_packets = cells.shape
     if n_spare := -n_subcarriers % N_GROUPS:
         places = np.arange(1, n_spare + 1) * n_subcarriers // n_spare
-        cells = np.insert(cells, places, 0, axis=-2)
-    return cells.reshape(*outer, N_GROUPS, -1, n_packets)
+        cells = np.ascontiguousarray(np.insert(cells, places, 0, axis=-3))
+    return cells.reshape(*outer, N_GROUPS, -1, n_streams, n_packets)
 
 
-def _sum(array: NDArray[Any], axis: int) -> NDArray[Any]:
-    """A sum in one fixed order. numpy's own would round differently for a single packet."""
-    axis %= array.ndim
-    first, *rest = array.transpose(axis, *range(axis), *range(axis + 1, array.ndim))
-    total: NDArray[Any] = first + rest[0] if rest else first.copy()
-    for term in rest[1:]:
-        total += term
-    return total
+def total(array: NDArray[Any], axis: int = 0) -> NDArray[Any]:
+    """A sum term by term. For a single packet, numpy's own would round differently."""
+    summed: NDArray[Any] = (
+        np.add.reduce(array, axis) if array.shape[-1] > 1 else array.cumsum(axis).take(-1, axis)
+    )
+    return summed
 
 
-def _covariance(csi: NDArray[Any], power: NDArray[Any]) -> Values:
-    """[value, stream, group, packet] from [antenna, stream, group, member, packet]."""
-    n_antennas, n_streams, _, _, n_packets = csi.shape
-    values = np.zeros((N_VALUES, n_streams, N_GROUPS, n_packets), np.float32)
-    conjugates = csi[1:].conj()
+def _covariance(csi: Csi, values: Values) -> None:
+    """Fill [value, group, stream, packet] from [antenna, group, member, stream, packet]."""
+    product = np.empty_like(csi[0])
     for pair, (first, second) in enumerate(zip(FIRST, SECOND, strict=True)):
-        if second < n_antennas:
-            cross = _sum(csi[first] * conjugates[second - 1], -2)
+        if second < len(csi):
+            np.conjugate(csi[second], out=product)
+            product *= csi[first]
+            cross = total(product, 1)
             values[2 * pair], values[2 * pair + 1] = cross.real, cross.imag
-    values[OWN][:n_antennas] = _sum(power, -2)
-    total = _sum(values[OWN], 0)
-    values[:SHARE] /= total + _TINY
-    values[SHARE] = total / (_sum(_sum(total, 0), 0) + _TINY)
-    return values
+    for antenna, own in zip(csi, values[OWN], strict=False):
+        squares = total(np.square(antenna.view(np.float32), out=product.view(np.float32)), 1)
+        np.add(squares[..., 0::2], squares[..., 1::2], out=own)
+    power = total(values[OWN])
+    values[:SHARE] /= power + _TINY
+    values[SHARE] = power / (total(total(power)) + _TINY)
 
 
 def _remove_slope(csi: Csi, layout: Layout) -> Csi:
-    """One antenna's CSI, [stream, subcarrier, packet], without its timing slope.
+    """One antenna's CSI, [subcarrier, stream, packet], without its timing slope.
 
     The slope is the phase of sum_f h(f + d) h(f)^*. Each of three steps takes a wider d, and
     so refines what the last one left.
     """
     for lag, lower, place in _slope_steps(layout):
-        correlation = _sum(csi[:, lower + lag] * csi[:, lower].conj(), 1)
-        angle = -np.angle(correlation)[:, None] * place
+        angle = -np.angle(total(csi[lower + lag] * csi[lower].conj())) * place
         csi = csi * (np.cos(angle) + 1j * np.sin(angle))
     return csi
 
@@ -142,11 +151,5 @@ def _slope_steps(layout: Layout) -> list[tuple[int, NDArray[np.intp], Values]]:
         apart_hz = hz[lag:] - hz[:-lag]
         usual_hz = np.sort(apart_hz)[len(apart_hz) // 2]
         lower = np.flatnonzero(np.isclose(apart_hz, usual_hz))
-        steps.append((lag, lower, (hz / usual_hz).astype(np.float32)[:, None]))
+        steps.append((lag, lower, (hz / usual_hz).astype(np.float32)[:, None, None]))
     return steps
-
-
-def _stand_in_antennas(csi: Csi) -> tuple[Csi, Values]:
-    """Groups of one antenna's subcarriers as three antennas, and their powers."""
-    groups = _sum(_grouped(csi), -2)[:, _STAND_INS].swapaxes(0, 1)[:, :, :, None]
-    return groups, np.square(groups.real) + np.square(groups.imag)

@@ -12,13 +12,12 @@ of two antennas shows it at both signs. Its part for the antennas a and b is
 and these add up to the whole echo's power, whatever the room.
 """
 
-from functools import reduce
 from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .covariance import CROSS, FIRST, OWN, SECOND, SHARE
+from .covariance import CROSS, FIRST, N_GROUPS, OWN, SECOND, SHARE
 from .frames import (
     DOPPLER_HZ,
     N_ANTENNAS,
@@ -37,6 +36,7 @@ Echo = NDArray[np.complex64]  # [window, time, stream, group, pair]
 
 _BIN_ORDER: Final = (DOPPLER_HZ // 2).astype(np.intp)  # their places in an FFT
 _PAIR_BANDS: Final = np.diff(np.less.outer(DOPPLER_HZ, PAIR_BAND_EDGES_HZ)).T.astype(np.float32)
+_PAIR_OF_PART: Final = np.tile(np.eye(3, dtype=np.float32).repeat(2, axis=0), (N_GROUPS, 1))
 _FILTER_HZ: Final = np.array([8, 20, 32, 44, 56, 68])
 _BAND_OF_FILTER: Final = np.eye(N_BANDS, dtype=np.float32)[[0, 1, 1, 2, 2, 2] * 2]
 _STEP: Final = SAMPLES_PER_FRAME // N_STEPS
@@ -111,13 +111,16 @@ def take_spectra(echo: Echo, weights: Values, rate_hz: Values) -> Spectra:
     """Powers by Doppler shift. They add up to the echo's mean power in the window."""
     n_windows, _, n_streams, _, _ = echo.shape
     scale = weights / np.sqrt(SAMPLES_PER_WINDOW * np.vecdot(weights, weights) + _TINY)[:, None]
-    spectrum = np.fft.fft(echo * scale[:, :, None, None, None], axis=1)
+    parts = echo.reshape(n_windows, SAMPLES_PER_WINDOW, -1).view(np.float32)  # real, imaginary
+    spectrum = (parts * scale[:, :, None]).view(np.complex64)
+    squares = np.fft.fft(spectrum, axis=1, out=spectrum).view(np.float32)
+    np.square(squares, out=squares)
+    summed = squares.reshape(n_windows, -1, len(_PAIR_OF_PART)) @ _PAIR_OF_PART
+    summed = summed.reshape(n_windows, -1, n_streams, N_ANTENNAS)
     pair_power = np.zeros((n_windows, N_STREAMS, len(DOPPLER_HZ), N_ANTENNAS), np.float32)
-    by_group = np.square(spectrum.real) + np.square(spectrum.imag)
-    summed = reduce(np.add, by_group.transpose(3, 0, 1, 2, 4))
     gain = real_bins(rate_hz) * _equaliser(rate_hz)
-    pair_power[:, :n_streams] = (summed[:, _BIN_ORDER] * gain[:, :, None, None]).swapaxes(1, 2)
-    middle = echo[:, _MIDDLE] * (weights[:, _MIDDLE] > 0)[:, :, None, None, None]
+    pair_power[:, :n_streams] = summed.swapaxes(1, 2)[:, :, _BIN_ORDER] * gain[:, None, :, None]
+    middle = (parts[:, _MIDDLE] * (weights[:, _MIDDLE, None] > 0)).view(np.complex64)
     filtered = _FILTERS @ middle.reshape(n_windows, _REACH, n_streams, -1).swapaxes(1, 2)
     by_filter = np.vecdot(filtered, filtered).real.sum(axis=1).reshape(n_windows, N_STEPS, -1)
     by_pair = pair_power.sum(axis=1)

@@ -22,6 +22,9 @@ _CALM_RISE_DB: Final = 0.125 / FRAME_RATE_HZ
 _PEAK_RISE_DB: Final = 1 / FRAME_RATE_HZ
 _BODY_BINS: Final = slice(*DOPPLER_HZ.searchsorted([-60, 61]))
 _FAINTEST_MOTION: Final = 10**-3.8  # what drafts and neighbours cause, whatever the link
+_LONE_ANTENNA_GAIN: Final = 0.25  # most of an echo cancels with the gain and the timing slope
+_FAST_BINS: Final = np.abs(DOPPLER_HZ) > 35
+_MOST_FLICKER: Final = 2e-5  # in a bin; more is motion
 _HOLD_FRAMES: Final = 4
 
 
@@ -49,16 +52,27 @@ class NoiseFloor:
         return floor
 
 
-def motion_level_db(doppler: Values, floor: Values, drift: Values) -> Values:
+def motion_level_db(
+    doppler: Values, floor: Values, drift: Values, n_antennas: NDArray[np.intp]
+) -> Values:
     """10 log10(1 + E / R), for the power E above twice the floor and a reference R.
 
     E includes the drift, in which slow motion shows best. R is a quarter of the floor's power,
     and no less than `_FAINTEST_MOTION`: a faster link should not find more in an empty room.
+
+    A lone antenna has no other to cancel each packet's errors against. They are white, so the
+    fastest bins tell their level.
     """
+    faintest = np.full(len(doppler), _FAINTEST_MOTION, np.float32)
+    if (is_lone := n_antennas == 1).any():
+        fast = doppler * _FAST_BINS
+        flicker = fast.sum(axis=1) / np.maximum((fast > 0).sum(axis=1, dtype=np.float32), 1)
+        floor = np.maximum(floor, (is_lone * np.minimum(flicker, _MOST_FLICKER))[:, None])
+        faintest[is_lone] *= _LONE_ANTENNA_GAIN
     body, noise = doppler[:, _BODY_BINS], (floor * (doppler > 0))[:, _BODY_BINS]
     slow_noise = floor[:, _SLOWEST].sum(axis=1)
     excess = np.maximum(body - 2 * noise, 0).sum(axis=1) + np.maximum(drift - 3 * slow_noise, 0)
-    return decibels(1 + excess / np.maximum(noise.sum(axis=1) / 4, _FAINTEST_MOTION))
+    return decibels(1 + excess / np.maximum(noise.sum(axis=1) / 4, faintest))
 
 
 class MotionGate:

@@ -77,10 +77,11 @@ class _Segment:
         coverage = windows.weights.sum(axis=1) / TAPER.sum()
         floor = self._floor.push(spectra.doppler, windows.noise, windows.packet_rate_hz)
         drift = self._drift.push(static, windows.is_new, coverage > 0)
-        motion_db = motion_level_db(spectra.doppler, floor, drift[:, DRIFT_LAGS.index(2)])
+        n_antennas = np.array([len(layout.antennas) for layout in samples.layout[windows.middle]])
+        slow_drift = drift[:, DRIFT_LAGS.index(2)]
+        motion_db = motion_level_db(spectra.doppler, floor, slow_drift, n_antennas)
         link_rate_hz, link_coverage = self._link.push(windows.rate_hz, coverage)
         power = np.square(samples.amplitudes[windows.middle]).reshape(-1, N_ANTENNAS, N_SHOWN)
-        n_antennas = [len(layout.antennas) for layout in samples.layout[windows.middle]]
         return Frames(
             time_s=time_s,
             decided_s=decided_s,
@@ -89,7 +90,7 @@ class _Segment:
             link_rate_hz=link_rate_hz,
             link_coverage=link_coverage,
             foreign=windows.foreign,
-            n_antennas=np.array(n_antennas),
+            n_antennas=n_antennas,
             floor=floor,
             rhythm_db=self._rhythm.push(spectra.band_power),
             drift=drift,

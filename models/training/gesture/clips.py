@@ -11,11 +11,12 @@ from ....drivers.simulator.recording import Link, simulate
 from ....drivers.span import Span
 from ....drivers.stream import PacketStream
 from ...datasets.labels import LabelledRecording
+from ...evaluation.classes import is_negative
 from ...frontend.frames import WINDOW_S, Frames, Values
 from ...frontend.stream import frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
 from ...gesture.features import features_of, level_db
-from ...gesture.scoring import NO_GESTURE, is_negative
+from ...gesture.scoring import NO_GESTURE
 from ..augment import MIN_RATE_HZ, at_pace, thinned, with_antennas
 
 _MARGIN_S: Final = 2.0  # kept round a marked span

@@ -16,9 +16,10 @@ from torch import Tensor
 
 from ....drivers.errors import CsidError
 from ...datasets.labels import LabelledRecording, fingerprint
+from ...evaluation.classes import is_negative
 from ...evaluation.shares import Share
 from ...gesture.features import features_of
-from ...gesture.scoring import NO_GESTURE, is_negative
+from ...gesture.scoring import NO_GESTURE
 from ...store.card import ModelCard
 from ...store.model import Model
 from .calibration import detections_in

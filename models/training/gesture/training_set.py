@@ -9,7 +9,8 @@ import numpy as np
 
 from ....drivers.errors import CsidError
 from ...datasets.labels import LabelledRecording
-from ...gesture.scoring import NEGATIVE_LABELS, NO_GESTURE, is_negative
+from ...evaluation.classes import NEGATIVE_LABELS, is_negative
+from ...gesture.scoring import NO_GESTURE
 from .clips import Clip, Variety, clips_of
 
 MIN_EXAMPLES: Final = 4

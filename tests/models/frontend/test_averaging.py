@@ -11,7 +11,7 @@ def averaged(packets):
     covariances = to_covariances(packets)
     links = Linker().push(packets, covariances)
     slots = (packets.time_s * 200 + 0.01).astype(np.int64)
-    return Averager().push(packets, covariances, links, slots), covariances.values
+    return Averager().push(packets, covariances, links, slots), covariances.values.T
 
 
 def test_a_sample_is_the_mean_of_every_packet_of_its_slot():

@@ -16,7 +16,7 @@ def test_the_values_are_those_of_the_equation():
     power = np.einsum("psgaa->psg", matrix).real
     matrix /= power[..., None, None]
 
-    values = to_covariances(packets).values
+    values = to_covariances(packets).values.T
 
     cross = values[..., CROSS].copy().view(np.complex64)
     np.testing.assert_allclose(cross, matrix[..., FIRST, SECOND], atol=1e-6)

@@ -12,7 +12,7 @@ TIME_S = times(2, 100)
 
 def linked(packets):
     covariances = to_covariances(packets)
-    return Linker().push(packets, covariances), covariances.values
+    return Linker().push(packets, covariances), covariances.values.T
 
 
 @given(SEEDS)
