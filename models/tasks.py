@@ -17,6 +17,7 @@ class Task(NamedTuple):
     name: str
     single_topics: tuple[str, ...] = ()  # of events that stand alone
     episode_kinds: tuple[str, ...] = ()  # each has the topics KIND.start and KIND.end
+    has_default: bool = True  # else it runs only with a model folder that the user names
 
     @property
     def code(self) -> "TaskCode":
@@ -31,6 +32,7 @@ TASKS: Final = {
         Task("gait", single_topics=(ACTIVITY,), episode_kinds=(FREEZE,)),
         Task("gesture", single_topics=("gesture",)),
         Task("motion", episode_kinds=("motion",)),
+        Task("custom", episode_kinds=("custom",), has_default=False),
     ]
 }
 SINGLE_TOPICS: Final = tuple(topic for task in TASKS.values() for topic in task.single_topics)

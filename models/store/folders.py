@@ -13,6 +13,7 @@ from ...drivers.inputs import read_limited
 from ...drivers.outputs import Outputs
 from ..tasks import TASKS, FreezeSetting
 from .card import CARD_FILE, GRAPH_FILE, ModelCard
+from .fit import check_fit
 from .model import Model, one_line
 
 BUNDLED: Final = Path(__file__).parents[1] / "bundled"
@@ -26,13 +27,20 @@ def read_card(folder: Path) -> ModelCard:
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
-        if place in ("format", "task") or place.startswith("front_end"):
+        if place == "task":
+            raise CsidError(
+                f"{folder / CARD_FILE} names no task that this release knows: it should be one of "
+                f"{', '.join(TASKS)}; use custom for a model of your own, or upgrade csid"
+            ) from error
+        if place in ("format", "front_end.version"):
             raise CsidError(
                 f"the model in {folder} was made by another release of csid ({place} is "
                 f"{problem['input']!r}): upgrade csid, or train the model again"
             ) from error
         cause = f"{place}: {problem['msg']}" if place else problem["msg"]
-        raise damaged(folder, f"{CARD_FILE}: {cause}") from error
+        if problem["type"] == "json_invalid":
+            raise damaged(folder, f"{CARD_FILE}: {cause}") from error
+        raise CsidError(f"{folder / CARD_FILE} is no valid card: {cause}") from error
 
 
 def load_model(folder: Path) -> Model:
@@ -43,10 +51,19 @@ def load_model(folder: Path) -> Model:
         raise damaged(folder, f"{GRAPH_FILE} does not have the checksum that {CARD_FILE} gives")
     try:
         model = Model(card, graph)
-        TASKS[card.task].code.new_detector(model).check()
     except Exception as error:  # onnxruntime's errors share no base class
-        cause = one_line(error)
-        raise damaged(folder, f"{GRAPH_FILE} does not run as {CARD_FILE} says ({cause})") from error
+        if "INVALID_PROTOBUF" in str(error) or not graph:
+            raise damaged(folder, f"{GRAPH_FILE} is no ONNX graph") from error
+        raise CsidError(
+            f"onnxruntime cannot load {folder / GRAPH_FILE} ({one_line(error)}): export it as one "
+            "file, with opset 17"
+        ) from error
+    try:
+        check_fit(model)
+    except Exception as error:  # a foreign graph can trip a detector in any way
+        raise CsidError(
+            f"the model in {folder} does not fit the task {card.task}: {one_line(error)}"
+        ) from error
     return model
 
 
@@ -58,7 +75,8 @@ def default_model(task: str) -> Model:
 
 def is_task_name(name: Path) -> bool:
     """Whether a name such as `gesture` stands for a default model, since no folder has it."""
-    return str(name) in TASKS and not (name / CARD_FILE).exists()
+    task = TASKS.get(str(name))
+    return task is not None and task.has_default and not (name / CARD_FILE).exists()
 
 
 def find_model(name: Path) -> Model:
@@ -73,7 +91,11 @@ def load_models(folders: Sequence[Path] = (), freezes: FreezeSetting = "watch") 
         task = str(folder) if is_task_name(folder) else read_card(folder).task
         if chosen.setdefault(task, folder) != folder:
             raise CsidError(f"{chosen[task]} and {folder} are both {task} models: give one")
-    models = [find_model(chosen[task]) if task in chosen else default_model(task) for task in TASKS]
+    models = [
+        find_model(chosen[name]) if name in chosen else default_model(name)
+        for name, task in TASKS.items()
+        if name in chosen or task.has_default
+    ]
     names = Counter(model.card.name for model in models)
     for model in models:
         if names[(card := model.card).name] > 1:  # status and the journal go by name

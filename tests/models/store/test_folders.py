@@ -42,7 +42,9 @@ def test_two_models_of_one_task_are_refused(folder):
         ({"labels": ["one"]}, "does not give 1 probabilities"),
         ({"labels": ["one", "one"]}, "a label stands twice"),
         ({"thresholds": {}}, "threshold 'complete' is missing"),
-        ({"task": "gait"}, "does not run as model.json says"),
+        ({"task": "gait"}, "does not fit the task gait"),
+        ({"task": "breathing"}, "use custom for a model of your own"),
+        ({"labels": []}, "is no valid card: labels"),
     ],
 )
 def test_a_card_that_does_not_fit_is_named(folder, changes, message):
@@ -68,7 +70,7 @@ def test_a_cut_or_huge_file_is_refused(folder, name, size, message):
         ({"answer": [np.nan] * 7}, "gives NaN"),
         ({"answer": [3, -1, 0, 0, 0, 0, -1]}, "no probabilities"),
         ({"answer": [0] * 7}, "no probabilities"),
-        ({"batch": 1}, "Expected: 1"),
+        ({"batch": 1}, r"has the shape \[1, \d+\], and csid gives \[\d+, \d+\]"),
     ],
 )
 def test_a_graph_that_would_mislead_or_crash_later_is_refused(tmp_path, options, message):
@@ -86,7 +88,7 @@ def test_nan_weights_are_refused_also_without_a_checksum(tmp_path, task):
     onnx.save(model, folder / "model.onnx")
     edit_card(folder, graph_sha256=None)
 
-    with pytest.raises(CsidError, match="damaged"):
+    with pytest.raises(CsidError, match=r"does not fit .*(NaN|no probabilities)"):
         load_models([folder])
 
 
