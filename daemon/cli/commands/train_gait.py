@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from ....drivers.outputs import check_output_folder
+from ....models.tasks import FreezeSetting
 from ...process.extras import needs_extra
+from . import learning_options as learning
 from . import options
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command("gait")
-@click.argument("folders", metavar="DIR...", nargs=-1, type=_PATH)
-@options.model_out
+@click.argument("folders", metavar="DIR...", nargs=-1, type=learning.PATH)
+@learning.model_out
 @click.option(
     "--motion",
     metavar="PATH",
@@ -43,13 +43,20 @@ _PATH = click.Path(path_type=Path)
     type=click.IntRange(min=1),
     help="Of the search, for each network.",
 )
-@options.model_name
-@options.credit
-@options.training_seed
+@learning.model_name
+@learning.credit
+@learning.seed
+@learning.label_map
+@learning.cross_validate
+@learning.folds
+@learning.verdicts
+@learning.plot
+@options.freezes
+@options.as_json
 def command(
     *,
     folders: tuple[Path, ...],
-    out: Path,
+    out: Path | None,
     motion: tuple[Path, ...],
     scenes: int,
     samples: int,
@@ -58,34 +65,69 @@ def command(
     name: str | None,
     credit: tuple[str, ...],
     seed: int,
+    rules: tuple[str, ...],
+    hold_out: str | None,
+    n_folds: int,
+    table: Path | None,
+    plot: Path | None,
+    freezes: FreezeSetting | None,
+    as_json: bool,
 ) -> None:
     """Train activities and freezing of gait on recordings and simulated scenes.
 
-    DIR has a folder of .dat files for each label, or a labels.csv, in which start_s and end_s
+    DIR has a folder of recordings for each label, or a labels.csv, in which start_s and end_s
     mark spans. With no DIR the model learns from simulation alone.
     """
+    learning.check_purpose(out, hold_out, as_json, table, plot, freezes)
     from rich.console import Console
     from rich.progress import Progress
 
     with needs_extra("train"):
-        from ....models.store.folders import save_model
         from ....models.training.gait.corpus import describe, find_motion_files, gather
         from ....models.training.gait.trainer import Trainer
-    from ....models.datasets.labels import fingerprint, read_recordings
+    from ....models.datasets.labels import LabelledRecording, fingerprint
+    from ....models.evaluation.cross_validation import Fold, cross_validate, make_folds
+    from ....models.gait.activities import ACTIVITIES
+    from ....models.store.card import ModelCard
+    from ....models.store.folders import save_model
+    from ....models.store.model import Model
+    from ...labels.label_set import LabelSet
+    from ...labels.showing import survey_and_show
+    from ...scores.output import ScoreOutput
 
-    recordings, motion_files = read_recordings(folders), find_motion_files(motion)
-    check_output_folder(out)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        examples = gather(recordings, motion_files, scenes, seed, progress)
-        trainer = Trainer(examples, samples, seed, progress)
-        fusion = trainer.fusion(trainer.networks(trials if tune else 0))
-        card, graph = trainer.export(fusion, name or out.resolve().name)
-    provenance = {
-        "trained_on": [*describe(recordings, motion_files, scenes), *credit],
-        "training_files": sorted({fingerprint(recording.path) for recording in recordings}),
-    }
-    save_model(out, card.model_copy(update=provenance), graph)
-    click.echo(f"wrote {out}: {fusion.summary()}")
+    labelled, motion_files = LabelSet(folders, rules), find_motion_files(motion)
+    output, setting = ScoreOutput(as_json, table, plot), freezes or "watch"
+    output.check([*folders, *(it.path for it in labelled.recordings)])
+    if out:
+        check_output_folder(out)
+    labelled.check("gait", ACTIVITIES)
+    folds = make_folds(labelled.recordings, hold_out, n_folds) if hold_out else []
+    surveys = survey_and_show(labelled, "gait", ACTIVITIES)
+    model_name = name or (out.resolve().name if out else "cross-validated")
+
+    def train(recordings: list[LabelledRecording]) -> tuple[ModelCard, bytes, str]:
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            examples = gather(recordings, motion_files, scenes, seed, progress)
+            trainer = Trainer(examples, samples, seed, progress)
+            fusion = trainer.fusion(trainer.networks(trials if tune else 0))
+            card, graph = trainer.export(fusion, model_name)
+        provenance = {
+            "trained_on": [*describe(recordings, motion_files, scenes), *credit],
+            "training_files": sorted({fingerprint(recording.path) for recording in recordings}),
+        }
+        return card.model_copy(update=provenance), graph, fusion.summary()
+
+    def train_without(fold: Fold) -> Model:
+        click.echo(f"training without {fold}", err=True)
+        card, graph, _ = train([it for it in labelled.recordings if not fold.holds(it)])
+        return Model(card, graph).in_setting(setting)
+
+    if not out:
+        output.give(cross_validate(surveys, folds, train_without), hold_out, setting)
+        return
+    card, graph, summary = train(labelled.recordings)
+    save_model(out, card, graph)
+    click.echo(f"wrote {out}: {summary}")
     click.echo(f"held-back accuracy of single decisions: {card.scores['held_back_accuracy']:.0%}")
     if card.simulated_labels:
         click.echo(f"known only from simulation: {', '.join(card.simulated_labels)}")

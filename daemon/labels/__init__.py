@@ -1,0 +1,1 @@
+"""Labelled recordings as commands take them: read, mapped, checked and shown."""
