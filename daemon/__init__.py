@@ -1,17 +1,27 @@
 """The service around the models: configuration, the loop, the bus and the command line.
 
-`subscribe` and `replay` are the Python interface; the events they give are in `events`.
+The names below are the Python interface; the events that they give are in `events`.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ..drivers.arrays import CsiArrays, read_csi
+    from ..models.preprocessing import preprocess
     from .bus.client import subscribe
+    from .playback.arrays import detect
     from .playback.files import replay
 
-__all__ = ["replay", "subscribe"]
-_HOMES = {"replay": ".playback.files", "subscribe": ".bus.client"}
+__all__ = ["CsiArrays", "detect", "preprocess", "read_csi", "replay", "subscribe"]
+_HOMES = {
+    "CsiArrays": "..drivers.arrays",
+    "detect": ".playback.arrays",
+    "preprocess": "..models.preprocessing",
+    "read_csi": "..drivers.arrays",
+    "replay": ".playback.files",
+    "subscribe": ".bus.client",
+}
 
 
 def __getattr__(name: str) -> object:

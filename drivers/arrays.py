@@ -8,9 +8,11 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .damage import damaged_s
 from .errors import CsidError
 from .packets import Csi, Layout, Packets, layout_of
 from .recordings import MAX_LOADED_BYTES, read_packets
+from .senders import parse_mac
 from .stream import PacketStream
 
 ABSENT: Final = np.complex64(complex(np.nan, np.nan))
@@ -29,9 +31,12 @@ class CsiArrays:
     rss_dbm: NDArray[np.float32] | None = None  # [packet, antenna]
     breaks: NDArray[np.bool_] | None = None  # [packet], the time since the one before is unknown
     radio: str = ""
+    damaged_s: float = 0.0  # an estimate of the time that went with damaged records
 
     def __post_init__(self) -> None:
-        time_s, hz = (np.asarray(it, np.float64).ravel() for it in (self.time_s, self.subcarrier_hz))
+        time_s, hz = (
+            np.asarray(it, np.float64).ravel() for it in (self.time_s, self.subcarrier_hz)
+        )
         csi = np.asarray(self.csi)
         if not np.iscomplexobj(csi):
             raise CsidError(f"csi must be complex, not {csi.dtype}: amplitudes are not enough")
@@ -44,7 +49,9 @@ class CsiArrays:
             raise CsidError("time_s must be finite, and never decrease: sort the packets")
         if not (len(hz) > 1 and np.isfinite(hz).all() and (np.diff(hz) > 0).all()):
             raise CsidError("subcarrier_hz must be two or more rising frequencies: sort them")
-        csi = csi.reshape(*csi.shape, 1, 1)[(..., *[0] * (csi.ndim - 2))]  # the last may be left out
+        csi = csi.reshape(*csi.shape, 1, 1)[
+            (..., *[0] * (csi.ndim - 2))
+        ]  # the last may be left out
         for name, value in {"time_s": time_s, "csi": csi, "subcarrier_hz": hz}.items():
             object.__setattr__(self, name, value)
 
@@ -122,13 +129,16 @@ class Pattern(NamedTuple):
         return self._replace(packets=self.packets[slice(*self.packets.searchsorted([start, end]))])
 
 
-def read_csi(path: str | Path) -> CsiArrays:
-    """The packets of any radio's recording, scaled as its MATLAB tools do.
+def read_csi(
+    path: str | Path, *, sender: str | int | None = None, scaled: bool = True
+) -> CsiArrays:
+    """The packets of any radio's recording, `scaled` as its MATLAB tools do.
 
-    Damaged records are left out. Of several senders the busiest is followed, as in a replay.
+    Damaged records are left out. Without a `sender`, a MAC address, the busiest is followed.
     """
+    stream = PacketStream(parse_mac(sender) if isinstance(sender, str) else sender, scaled=scaled)
     blocks, n_bytes = [], 0
-    for block in filter(len, read_packets(path, PacketStream(scaled=True))):
+    for block in filter(len, read_packets(path, stream)):
         blocks.append(block)
         _check_size(path, n_bytes := n_bytes + block.csi.nbytes)
     if not blocks:
@@ -144,12 +154,15 @@ def read_csi(path: str | Path) -> CsiArrays:
     for own in parts:
         block = blocks.pop(0)  # so that its memory is freed as the result fills
         _place(block, own, hz, csi[start : (start := start + len(block))])
-    return CsiArrays(rest.time_s, csi, hz, rest.rss_dbm, rest.breaks, rest.layout[0].radio)
+    about = rest.layout[0].radio, damaged_s(stream, float(rest.time_s[-1]))
+    return CsiArrays(rest.time_s, csi, hz, rest.rss_dbm, rest.breaks, *about)
 
 
 def _check_size(path: str | Path, n_bytes: int) -> None:
     if n_bytes > MAX_LOADED_BYTES:
-        raise CsidError(f"{path} is over the limit of {MAX_LOADED_BYTES >> 30} GiB of CSI: use a part")
+        raise CsidError(
+            f"{path} is over the limit of {MAX_LOADED_BYTES >> 30} GiB of CSI: use a part"
+        )
 
 
 def _without_csi(block: Packets) -> Packets:

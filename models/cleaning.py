@@ -82,7 +82,10 @@ class _Aligner:
         turns = _TURNS[np.rint(angles * (2 / np.pi)).astype(np.intp) & 3]
         residual = (products @ turns[..., None])[..., 0]
         # What is left is too small to wrap, so least squares fit its slope.
-        angles, weights = np.angle(residual * residual.sum(axis=1)[:, None].conj()), np.abs(residual)
+        angles, weights = (
+            np.angle(residual * residual.sum(axis=1)[:, None].conj()),
+            np.abs(residual),
+        )
         places = self._places - (weights @ self._places / (weights.sum(axis=1) + _TINY))[:, None]
         slopes = np.vecdot(weights * places, angles) / (np.vecdot(weights * places, places) + _TINY)
         fine = self._ramps(slopes)

@@ -31,7 +31,9 @@ def preprocess(arrays: CsiArrays) -> Preprocessed:
     segments = frames_of(arrays.packets())
 
     def joined(name: str, shape: tuple[int, ...] = (), kind: type = np.float32) -> NDArray[Any]:
-        return np.concatenate([np.empty((0, *shape), kind), *(getattr(it, name) for it in segments)])
+        return np.concatenate(
+            [np.empty((0, *shape), kind), *(getattr(it, name) for it in segments)]
+        )
 
     return Preprocessed(
         clean_csi=clean_csi(arrays),

@@ -20,9 +20,11 @@ def with_progress(items: Sequence[_Item], doing: str) -> Iterable[_Item]:
     return track(items, doing, console=console, transient=True, disable=not console.is_terminal)
 
 
-def survey_and_show(labelled: LabelSet, task: str, classes: Sequence[str]) -> list[Survey]:
+def survey_and_show(
+    labelled: LabelSet, task: str, classes: Sequence[str], sender: int | None = None
+) -> list[Survey]:
     """The surveys of the recordings. The table of their labels goes to standard error."""
-    surveys = [survey(it) for it in with_progress(labelled.recordings, "reading")]
+    surveys = [survey(it, sender) for it in with_progress(labelled.recordings, "reading")]
     if surveys:
         class_of = TASKS[task].code.class_of
         lines = labelled.describe(surveys, lambda label: class_of(label, classes))

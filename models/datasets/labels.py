@@ -98,14 +98,18 @@ def is_simulated_row(row: dict[str, str]) -> bool:
     return row["origin"].lower() == "simulated"
 
 
+def table_in(folder: Path) -> Path | None:
+    """A folder's `labels.csv`, in any letter case."""
+    return min(folder.glob("".join(f"[{it}{it.upper()}]" for it in LABELS_FILE)), default=None)
+
+
 def _rows_of(folder: Path, by_clock: ClockReader | None) -> list[LabelledRecording]:
     if folder.is_file():
         return _read_table(folder, by_clock)
     if not folder.is_dir():
         raise CsidError(f"{folder} does not exist: check the path")
-    for path in sorted(folder.iterdir()):
-        if path.name.lower() == LABELS_FILE:
-            return _read_table(path, by_clock)
+    if table := table_in(folder):
+        return _read_table(table, by_clock)
     rows = []
     for path in map(Path, find_recordings([folder])):
         label, *rest = path.relative_to(folder).parts

@@ -63,6 +63,17 @@ def lies_within(times: Times, duration_s: float) -> bool:
     return -slack_s <= start_s <= duration_s and 0 < end_s <= duration_s + slack_s
 
 
+def check_within(spans: Iterable[Span], duration_s: float, recording: Path) -> None:
+    """Refuse spans that cannot be of a recording."""
+    for span in spans:
+        if not (span.is_whole_clip or lies_within(span[1:], duration_s)):
+            raise CsidError(
+                f"{recording} lasts {duration_s:.1f} s, but {span.label!r} is marked from "
+                f"{span.start_s:.10g} to {span.end_s:.10g} s: give seconds since its first packet, "
+                "not milliseconds or frames. Times of day need its sidecar"
+            )
+
+
 def join_overlaps(spans: Iterable[Span]) -> list[Span]:
     """The spans in order of time, with those of one label that overlap made one."""
     joined: list[Span] = []

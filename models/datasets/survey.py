@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from ...drivers.blocks import pad_to
 from ...drivers.damage import damaged_s
-from ...drivers.errors import CsidError
 from ...drivers.packets import Packets
 from ...drivers.recordings import read_packets
 from ...drivers.span import Span
 from ...drivers.stream import PacketStream
 from .labels import LabelledRecording
-from .spans import lies_within
+from .spans import check_within
 
 _PROFILE: Final = (30, 3)  # subcarriers, antennas
 _SAMPLE_S: Final = 0.1
@@ -23,6 +22,7 @@ class Survey(NamedTuple):
     """What a recording is like."""
 
     recording: LabelledRecording
+    sender: int | None  # the one that was asked for
     duration_s: float
     damaged_s: float
     static_channels: dict[Span, NDArray[np.float32]]  # median amplitudes, of spans with packets
@@ -32,26 +32,21 @@ class Survey(NamedTuple):
         return min(span.end_s, self.duration_s) - max(span.start_s, 0)
 
 
-def survey(recording: LabelledRecording) -> Survey:
+def survey(recording: LabelledRecording, sender: int | None = None) -> Survey:
     """Read a recording through, and refuse spans that cannot be of it."""
-    stream, duration_s, times, profiles = PacketStream(), 0.0, [], []
+    stream, duration_s, times, profiles = PacketStream(sender), 0.0, [], []
     for packets in filter(len, read_packets(recording.path, stream)):
         duration_s = float(packets.time_s[-1])
         sample = packets[np.diff(packets.time_s // _SAMPLE_S, prepend=-1) > 0]
         times.append(sample.time_s)
         profiles.append(_profiles(sample))
     time_s, amplitudes = np.concatenate(times), np.concatenate(profiles)
+    check_within(recording.spans, duration_s, recording.path)
     static_channels = {}
     for span in recording.spans:
-        if not (span.is_whole_clip or lies_within(span[1:], duration_s)):
-            raise CsidError(
-                f"{recording.path} lasts {duration_s:.1f} s, but {span.label!r} is marked from "
-                f"{span.start_s:.10g} to {span.end_s:.10g} s: give seconds since its first packet, "
-                "not milliseconds or frames. Times of day need its sidecar"
-            )
         if len(own := amplitudes[slice(*time_s.searchsorted(span[1:]))]):
             static_channels[span] = np.median(own, axis=0)
-    return Survey(recording, duration_s, damaged_s(stream, duration_s), static_channels)
+    return Survey(recording, sender, duration_s, damaged_s(stream, duration_s), static_channels)
 
 
 def _profiles(packets: Packets) -> NDArray[np.float32]:

@@ -49,7 +49,7 @@ def replay_all(model: Model, surveys: Iterable[Survey]) -> list[Replayed]:
     return [
         Replayed(
             it,
-            observe_recording(model, it.recording),
+            observe_recording(model, it.recording, it.sender),
             bool(trained_on) and fingerprint(it.recording.path) in trained_on,
         )
         for it in surveys

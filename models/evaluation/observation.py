@@ -12,6 +12,7 @@ from ...drivers.blocks import Block
 from ...drivers.packets import Packets
 from ...drivers.recordings import read_packets
 from ...drivers.span import Span
+from ...drivers.stream import PacketStream
 from ..datasets.labels import LabelledRecording
 from ..detection import Detection
 from ..frontend.frames import FRAME_RATE_HZ
@@ -84,10 +85,13 @@ def observe(
     return observations
 
 
-def observe_recording(model: Model, recording: LabelledRecording) -> Observation:
+def observe_recording(
+    model: Model, recording: LabelledRecording, sender: int | None = None
+) -> Observation:
     """Replay a file through one model."""
     person = recording.person or str(recording.path)
-    return observe([model], read_packets(recording.path), person, recording.spans)[0]
+    blocks = read_packets(recording.path, PacketStream(sender))
+    return observe([model], blocks, person, recording.spans)[0]
 
 
 def _note(changes: list[tuple[float, bool]], sight: Sight, _start_s: float, end_s: float) -> None:

@@ -20,7 +20,10 @@ from . import options
 @learning.label_map
 @learning.verdicts
 @learning.plot
+@options.config
+@options.as_source
 @options.freezes
+@options.sender
 @options.as_json
 def command(
     *,
@@ -30,7 +33,10 @@ def command(
     rules: tuple[str, ...],
     table: Path | None,
     plot: Path | None,
+    config_path: Path | None,
+    source: str | None,
     freezes: FreezeSetting | None,
+    sender: int | None,
     as_json: bool,
 ) -> None:
     """Score a model on labelled recordings, through the streaming path.
@@ -39,16 +45,22 @@ def command(
     of recordings for each label, or a labels.csv. To cross-validate, see `csid train`.
     """
     from ....models.evaluation.groups import replay_all, scorer_of
-    from ....models.store.folders import find_model
+    from ....models.store.folders import find_model, is_task_name, load_models
+    from ...config.settings import Config
     from ...labels.label_set import LabelSet
     from ...labels.showing import survey_and_show, with_progress
     from ...scores.output import ScoreOutput
 
-    model = find_model(name).in_setting(freezes or "watch")
+    config = Config.load(config_path, freezes=freezes)
+    if config.models and is_task_name(name):  # the model that the daemon would run for the task
+        model = next(it for it in load_models(config.models) if it.card.task == str(name))
+    else:
+        model = find_model(name)
+    (model,) = config.tune([model.in_setting(config.freezes)], config.source_named(source))
     task, classes, output = model.card.task, model.card.labels, ScoreOutput(as_json, table, plot)
     scorer_of(task)
     labelled = LabelSet(folders, rules)
     output.check([*folders, *(it.path for it in labelled.recordings)])
     labelled.check(task, classes)
-    surveys = survey_and_show(labelled, task, classes)
+    surveys = survey_and_show(labelled, task, classes, sender)
     output.give(replay_all(model, with_progress(surveys, "scoring")), by, model.setting)

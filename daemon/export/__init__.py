@@ -1,0 +1,1 @@
+"""`csid export`: recordings as arrays, with their labels and events."""

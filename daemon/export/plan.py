@@ -1,0 +1,48 @@
+"""Which recordings an export reads, with which labels, and where each goes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from ...drivers.errors import UsageError
+from ...drivers.recordings import find_recordings
+from ...models.datasets.labels import LabelledRecording, table_in
+from ..labels.label_set import LabelSet
+
+SUFFIXES: Final = (".npz", ".mat")
+_LEVELS_UP: Final = 3  # in which a table of labels is looked for
+
+
+def labelled_recordings(path: Path, rules: Sequence[str]) -> list[LabelledRecording]:
+    """Every recording at a path. Those that no table or folder labels have no spans."""
+    files = [*map(Path, find_recordings([path]))]
+    folders = [path, *path.resolve().parents[:_LEVELS_UP]]
+    source = next(filter(None, (table_in(it) for it in folders if it.is_dir())), None)
+    if source is None and path.is_dir() and all(file.parent != path for file in files):
+        source = path
+    labelled = LabelSet([source] if source else [], rules).recordings
+    by_path = {it.path.resolve(): it for it in labelled}
+    recordings = [by_path.get(file.resolve()) or LabelledRecording(file) for file in files]
+    for recording, file in zip(recordings, files, strict=True):
+        recording.path = file
+    return recordings
+
+
+def destinations(path: Path, files: Sequence[Path], out: Path, kind: str | None) -> list[Path]:
+    """For a file `out` itself. For a folder, its tree again below `out` without a suffix."""
+    named = out.suffix.lower() if out.suffix.lower() in SUFFIXES else None
+    if kind and named and named != f".{kind}":
+        raise UsageError(f"--format {kind} does not fit the name {out}: leave one out")
+    if not path.is_dir():
+        if not named:
+            raise UsageError(f"cannot export to {out}: end its name in {' or '.join(SUFFIXES)}")
+        return [out]
+    folder, suffix = out.with_suffix("") if named else out, named or f".{kind or 'npz'}"
+    inside = [file.relative_to(path) for file in files]
+    stems = [Path(str(it).removesuffix(".gz").removesuffix(".xz")).with_suffix("") for it in inside]
+    counts = Counter(stems)
+    return [
+        folder / f"{stem if counts[stem] == 1 else whole}{suffix}"
+        for stem, whole in zip(stems, inside, strict=True)
+    ]
