@@ -7,7 +7,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -21,6 +21,7 @@ with needs_extra("view"):
     from aiohttp.typedefs import Handler
 
     from .access import refusal
+    from .relay import Relay
 
 PAGE_TOPICS: Final = (*TOPICS, "picture")
 _STATIC: Final = Path(__file__).with_name("static")
@@ -33,7 +34,9 @@ _HEARTBEAT_S: Final = 10.0  # finds a page that went without a word, so that pic
 
 
 @contextmanager
-def serving(subscribe: Callable[[], Subscription], port: int = 0) -> Iterator[str]:
+def serving(
+    subscribe: Callable[[], Subscription], port: int = 0, journal: Path | None = None
+) -> Iterator[str]:
     """Serve on loopback, in a thread, and give the address. Port 0 is any free one."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -42,7 +45,8 @@ def serving(subscribe: Callable[[], Subscription], port: int = 0) -> Iterator[st
         raise CsidError(
             f"cannot serve on port {port}: {why}; choose another with --port"
         ) from error
-    runner = web.AppRunner(_application(subscribe), access_log=None, shutdown_timeout=0.2)
+    relay = Relay(subscribe, journal, keeps_port=port != 0)
+    runner = web.AppRunner(_application(relay), access_log=None, shutdown_timeout=0.2)
     with listener, asyncio.Runner(loop_factory=asyncio.new_event_loop) as tasks:
         loop = tasks.get_loop()
         loop.run_until_complete(runner.setup())
@@ -63,19 +67,19 @@ def open_browser(url: str) -> None:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
-def _application(subscribe: Callable[[], Subscription]) -> web.Application:
+def _application(relay: Relay) -> web.Application:
     async def page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_STATIC / "index.html")
 
     async def bus(request: web.Request) -> web.WebSocketResponse:
         browser = web.WebSocketResponse(heartbeat=_HEARTBEAT_S, compress=False)
         await browser.prepare(request)
-        relay = asyncio.create_task(_relay(subscribe, browser))
+        sending = asyncio.create_task(relay.serve(browser))
         try:
             async for _ in browser:  # a page says nothing, but reading notices when it goes
                 pass
         finally:
-            relay.cancel()
+            sending.cancel()
         return browser
 
     application = web.Application(middlewares=[_guard])
@@ -90,17 +94,3 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     response = await handler(request)
     response.headers.update(_HEADERS)
     return response
-
-
-async def _relay(subscribe: Callable[[], Subscription], browser: web.WebSocketResponse) -> None:
-    """A page that falls behind loses messages at ZeroMQ's limit, so nothing piles up here."""
-    with suppress(ConnectionError):
-        try:
-            with subscribe() as subscription:
-                await browser.send_json({"topic": "view.hello", "bus": subscription.endpoints})
-                async for message in subscription:
-                    await browser.send_str(message.to_json())
-                    await asyncio.sleep(0)  # a flood must not keep other pages waiting
-        except CsidError as error:
-            await browser.send_json({"topic": "view.error", "message": str(error)})
-            await browser.close()

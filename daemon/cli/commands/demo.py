@@ -43,8 +43,16 @@ _DELIVERY_S: Final = 10.0
     help="Another person and room.",
 )
 @click.option("--view", is_flag=True, help="Watch it in a browser, round and round until Ctrl-C.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=5301,
+    help="Of --view; 0 is any free port.",
+    show_default=True,
+    metavar="N",
+)
 @options.as_json
-def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
+def command(speed: float | None, seed: int, view: bool, port: int, as_json: bool) -> None:
     """Play a simulated scene, and show the events that come over the bus beside it."""
     speed = speed or (1 if view else 2)
     recording, spans = simulate(SCENE, LINK, seed)
@@ -52,7 +60,7 @@ def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
     with (
         TemporaryDirectory(prefix="csid-demo-") as folder,
         Bus.for_replay(f"ipc://{folder}/events", lossless=False) as bus,
-        _page_of(bus) if view else nullcontext(),
+        _page_of(bus, port) if view else nullcontext(),
         subscribe(*EVENT_CLASSES, endpoint=bus.endpoints[0]) as subscription,
         Player(load_models(freezes=SETTING), origin="simulated", speed=speed, bus=bus) as player,
     ):
@@ -79,11 +87,11 @@ def command(speed: float | None, seed: int, view: bool, as_json: bool) -> None:
 
 
 @contextmanager
-def _page_of(bus: Bus) -> Iterator[None]:
+def _page_of(bus: Bus, port: int) -> Iterator[None]:
     """Serve the live page, and wait for someone to open it."""
     from ...view.server import PAGE_TOPICS, open_browser, serving
 
-    with serving(lambda: subscribe(*PAGE_TOPICS, endpoint=bus.endpoints[0])) as url:
+    with serving(lambda: subscribe(*PAGE_TOPICS, endpoint=bus.endpoints[0]), port) as url:
         click.echo(f"The scene begins when this page is open: {url}", err=True)
         open_browser(url)
         bus.await_subscriber()

@@ -2,6 +2,7 @@
 
 import select
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -19,26 +20,44 @@ from . import options
     metavar="N",
 )
 @click.option("--no-open", is_flag=True, help="Print the address and open no browser.")
+@click.option(
+    "--journal",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where the last day is read from.  [default: the daemon's, if it is on this machine]",
+)
 @options.server_key
 @options.client_key
 def command(
-    connect: str | None, port: int, no_open: bool, server_key: str | None, client_key: str | None
+    *,
+    connect: str | None,
+    port: int,
+    no_open: bool,
+    journal: Path | None,
+    server_key: str | None,
+    client_key: str | None,
 ) -> None:
     """Watch a running daemon or a paced replay in a browser, until Ctrl-C.
 
     The page is served on this machine only, to you only, and needs no internet.
     """
     from ...bus.client import subscribe
+    from ...bus.curve import read_key
     from ...bus.endpoints import check_endpoint
     from ...process.stopping import StopRequest
     from ...view.server import PAGE_TOPICS, open_browser, serving
 
+    if bool(server_key) != bool(client_key):
+        raise click.UsageError("give both --server-key and --client-key")
+    if server_key and client_key:
+        read_key(Path(server_key))
+        read_key(Path(client_key), secret=True)
     # Nothing subscribes before a page is open: it would set off a replay that is waiting.
     endpoint = check_endpoint(connect) if connect else None
     for_page = partial(
         subscribe, *PAGE_TOPICS, endpoint=endpoint, server_key=server_key, client_key=client_key
     )
-    with StopRequest() as stop, serving(for_page, port) as url:
+    with StopRequest() as stop, serving(for_page, port, journal) as url:
         click.echo(url)
         if not no_open:
             open_browser(url)

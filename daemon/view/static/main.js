@@ -1,59 +1,51 @@
-// Connects to the bus, keeps a panel for each source, and shows what concerns the whole page.
+// Follows the bus, keeps a panel for each source, and shows what concerns the whole page.
 
 import { setText } from "./dom.js";
+import { History } from "./history.js";
+import { Link } from "./link.js";
 import { Source } from "./source.js";
 
-const RETRY_MS = 1000;
 const sources = new Map();
-const [main, link, bus, freeze, outage, journal] = [
-  "main", "#link", "#bus", "#freeze", "#outage", "#journal",
+const [panels, link, summary, bus, freeze, outage, trouble, journal] = [
+  "#sources", "#link", "#summary", "#bus", "#freeze", "#outage", "#trouble", "#journal",
 ].map((selector) => document.querySelector(selector));
-let hasSeenDaemon = false;
-
-function connect() {
-  const socket = new WebSocket(`ws://${location.host}/bus`);
-  let why = "Start it again, and this page will carry on.";
-  socket.onmessage = ({ data }) => {
-    const message = JSON.parse(data);
-    if (message.topic === "view.error") why = message.message;
-    else receive(message);
-  };
-  socket.onclose = () => {
-    showOutage("No link to csid view", why);
-    setTimeout(connect, RETRY_MS);
-  };
-}
+const history = new History(document.querySelector("#history"));
+let latest = null; // status
+let ifClosed = "Start it again, and this page will carry on.";
 
 function receive(message) {
   if (message.topic === "view.hello") {
     setText(bus, message.bus.join(" or "));
+    const after = message.keeps_port ? "this page will carry on" : "open the address that it prints";
+    ifClosed = `Start it again, and ${after}.`;
+    history.regainLink();
+    if (document.body.dataset.link === "down") showOutage("Looking for the daemon", "");
+  } else if (message.topic === "view.error") {
+    ifClosed = message.message;
+  } else if (message.topic === "view.history") {
+    history.load(message);
   } else if (message.topic === "daemon.gone") {
-    if (!hasSeenDaemon) showOutage("No daemon", "Start csid run, and this page will find it.");
-    else {
-      const what = message.reason === "stopped" ? "It has stopped" : "It does not answer";
-      showOutage("Daemon gone", `${what}. Nothing is being watched; the plots are old.`);
-    }
+    loseDaemon(message.reason === "stopped");
   } else if (message.topic === "status") {
     showStatus(message);
   } else if (message.topic === "picture") {
     sourceOf(message.source, message.run).addPicture(message);
   } else {
     sourceOf(message.source, message.run).addEvent(message);
+    history.addEvent(message);
   }
 }
 
 function sourceOf(name, run) {
-  if (!sources.has(name)) sources.set(name, new Source(name, main));
+  if (!sources.has(name)) sources.set(name, new Source(name, panels));
   const source = sources.get(name);
   source.enterRun(run);
   return source;
 }
 
 function showStatus(status) {
-  hasSeenDaemon = true;
-  document.body.dataset.link = "up";
-  setText(link, "Connected");
-  outage.hidden = true;
+  latest = status;
+  showLink("up", "Connected");
   journal.hidden = !status.journal?.error;
   setText(journal, `The journal cannot be written: ${status.journal?.error}`);
   for (const [name, source] of sources) {
@@ -62,28 +54,66 @@ function showStatus(status) {
       sources.delete(name);
     }
   }
+  const episodes = [];
   for (const [name, health] of Object.entries(status.sources)) {
-    sourceOf(name, status.run).showStatus(health);
+    const source = sourceOf(name, status.run);
+    source.showStatus(health);
+    episodes.push(health.episode, ...Object.values(health.episodes));
+    if (health.origin === "live" && !status.stopping) {
+      history.setOutage(name, source.trouble?.toLowerCase() ?? null);
+    }
   }
+  history.showOpenEpisodes(new Set(episodes));
+}
+
+function loseDaemon(hasStopped) {
+  const live = Object.keys(latest?.sources ?? {}).filter((it) => latest.sources[it].origin === "live");
+  if (!latest) showOutage("No daemon", "Start csid run, and this page will find it.");
+  else if (live.length) {
+    const what = hasStopped ? "It has stopped" : "It does not answer";
+    showOutage("Daemon gone", `${what}. Nothing is being watched; the plots are old.`);
+    for (const name of live) history.setOutage(name, hasStopped ? "csid stopped" : "csid silent");
+  } else if (latest.stopping) showLink("ended", "The replay has ended");
+  else showOutage("The replay has broken off", "It does not answer; the plots are old.");
+}
+
+function loseLink(sinceMs, hasStalled) {
+  const advice = hasStalled ? "It has stalled. What you see is old." : ifClosed;
+  showOutage("No link to csid view", advice);
+  history.loseLink(sinceMs);
+}
+
+function showLink(state, text) {
+  document.body.dataset.link = state;
+  setText(link, text);
+  outage.hidden = state !== "down";
 }
 
 function showOutage(title, advice) {
-  document.body.dataset.link = "down";
-  setText(link, "Not connected");
+  showLink("down", "Not connected");
   setText(outage.firstChild, title);
   setText(outage.lastChild, advice);
-  outage.hidden = false;
   journal.hidden = true;
+  history.showOpenEpisodes(new Set());
   for (const source of sources.values()) source.loseDaemon();
 }
 
-function showFreezes() {
-  const frozen = [...sources.values()].filter((source) => source.freeze);
+// The header and the title speak for every source, also for those that are off the screen.
+function sumUp() {
+  const isUp = document.body.dataset.link === "up";
+  const all = [...sources.values()];
+  const frozen = all.filter((source) => source.freeze).map((source) => source.describeFreeze());
+  const troubled = isUp ? all.filter((source) => source.trouble) : [];
+  const troubles = troubled.map((source) => `${source.name}: ${source.trouble.toLowerCase()}`).join(" · ");
   freeze.hidden = !frozen.length;
-  const where = frozen.map((source) => source.describeFreeze()).join("  ·  ");
-  setText(freeze, frozen.length ? `FREEZE OF GAIT  ·  ${where}` : "");
-  const title = frozen.length ? "FREEZE · csid" : outage.hidden ? "csid" : "Not connected · csid";
-  if (document.title !== title) document.title = title;
+  setText(freeze, frozen.length ? ["FREEZE OF GAIT", ...frozen].join("  ·  ") : "");
+  trouble.hidden = !troubled.length || all.length < 2;
+  setText(trouble, trouble.hidden ? "" : troubles);
+  document.body.classList.toggle("troubled", troubled.length > 0);
+  const share = `${all.length - troubled.length} of ${all.length} sources watched`;
+  setText(summary, !isUp ? "" : all.length > 1 ? share : (troubled[0]?.trouble ?? ""));
+  const title = [frozen.length && "FREEZE", isUp ? troubles : link.textContent, "csid"];
+  setText(document.querySelector("title"), title.filter(Boolean).join(" · "));
 }
 
 function animate() {
@@ -91,6 +121,6 @@ function animate() {
   requestAnimationFrame(animate);
 }
 
-connect();
+new Link(receive, loseLink);
 animate();
-setInterval(showFreezes, 100); // unlike animation frames, this goes on in a hidden tab
+setInterval(sumUp, 100); // unlike animation frames, this goes on in a hidden tab

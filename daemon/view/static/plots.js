@@ -15,14 +15,14 @@ const AMPLITUDE_COLOURS = ["#12123a", "#28457f", "#1f8a96", "#5ec980", "#f3ee8a"
 const DOPPLER = new Ramp(0, 35, ["#090b16", "#3d1767", "#a32f77", "#f4784f", "#fdf0b2"]);
 const ACTIVITY_COLOURS = new Map([
   ["still", "#2a3644"], ["stop", "#27796a"], ["sit_stand", "#6a53a3"],
-  ["slow_walk", "#2c6aa5"], ["fast_walk", "#1d7fdb"], ["fog", "#d92b35"],
+  ["slow_walk", "#2c6aa5"], ["fast_walk", "#0b8fc4"], ["other", "#55657a"], ["fog", "#d92b35"],
 ]);
 
 export class Plots {
   #frames = []; // {timeS, amplitude, doppler, motion}, oldest first
   #activities = []; // {startS, endS, label}
   #gestures = [];
-  #motions = []; // episodes
+  #episodes = []; // also with their kind
   #edgeS = 0; // the time at the tapes' right edge
   #gateDb = 0;
   #binsHz = [];
@@ -37,12 +37,17 @@ export class Plots {
     );
     this.tapes = root.querySelectorAll(".tape");
     DOPPLER.explain(lane("doppler").querySelector(".key"), "dB above the noise");
+    for (const [label, colour] of ACTIVITY_COLOURS) {
+      const item = root.querySelector(".legend").appendChild(document.createElement("li"));
+      item.style.setProperty("--colour", colour);
+      setText(item, wording(label));
+    }
     this.resizes = new ResizeObserver(() => (this.#isStale = true));
     this.resizes.observe(root);
   }
 
   clear() {
-    [this.#frames, this.#activities, this.#gestures, this.#motions] = [[], [], [], []];
+    [this.#frames, this.#activities, this.#gestures, this.#episodes] = [[], [], [], []];
     this.#edgeS = 0;
     this.#isStale = true;
   }
@@ -78,9 +83,9 @@ export class Plots {
   }
 
   // An episode's end takes the place of its start.
-  markMotion({ start_s: startS, end_s: endS }) {
-    this.#motions = this.#motions.filter((span) => span.endS !== Infinity);
-    this.#motions.push({ startS, endS: endS ?? Infinity });
+  markEpisode(kind, { start_s: startS, end_s: endS, label }) {
+    this.#episodes = this.#episodes.filter((span) => span.endS !== Infinity || span.kind !== kind);
+    this.#episodes.push({ kind, startS, endS: endS ?? Infinity, label });
     this.#forget(startS);
   }
 
@@ -102,7 +107,7 @@ export class Plots {
     this.#frames = this.#frames.filter((frame) => frame.timeS > oldestS).slice(-COLUMNS);
     this.#activities = this.#activities.filter((span) => span.endS > oldestS);
     this.#gestures = this.#gestures.filter((span) => span.endS > oldestS);
-    this.#motions = this.#motions.filter((span) => span.endS > oldestS);
+    this.#episodes = this.#episodes.filter((span) => span.endS > oldestS);
     this.#isStale = true;
   }
 
@@ -227,9 +232,11 @@ export class Plots {
     pen.save();
     pen.clip(signal);
     for (const { startS, endS, label } of this.#activities) {
-      block(label, x(startS), x(endS), row, ACTIVITY_COLOURS.get(label) ?? "#55657a");
+      block(label, x(startS), x(endS), row, ACTIVITY_COLOURS.get(label) ?? ACTIVITY_COLOURS.get("other"));
     }
-    for (const { startS, endS } of this.#motions) block("motion", x(startS), x(endS), 2 * row, "#1f6f8b");
+    for (const { kind, startS, endS, label } of this.#episodes) {
+      block(label, x(startS), x(endS), ...(kind === "motion" ? [2 * row, "#1f6f8b"] : [0, "#8a6a1f"]));
+    }
     pen.restore();
     for (const { startS, endS, label } of this.#gestures) {
       const right = Math.min(Math.max(x(endS), x(startS) + room(label)), width);

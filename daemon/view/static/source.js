@@ -1,11 +1,11 @@
-// The panel of one source: its state, the health of its link, its plots and its events.
+// The panel of one source: its state, the health of its link, and its plots.
 
 import { Clock } from "./clock.js";
 import { fromTemplate, setMeter, setText, signed, wording } from "./dom.js";
 import { Models } from "./models.js";
 import { Plots } from "./plots.js";
 
-const LOG_LENGTH = 50;
+const GESTURE_MS = 3000; // for which one stands in the headline
 const LOSS_OVER = 10; // statuses, which come each second
 const [WEAK_DBM, STRONG_DBM] = [-90, -25];
 const ORIGINS = { live: "Live", replay: "Replay", simulated: "Simulated" };
@@ -21,18 +21,16 @@ const IMPAIRMENTS = new Map([
   ["model_failed", "A model has failed"],
 ]);
 
-function describeEnd({ topic, label, reason }) {
-  if (topic === "motion.end" && reason === "still") return "motion ended";
-  return `${wording(label)}: ${wording(reason)}`;
-}
-
 export class Source {
   freeze = null; // {episode, startS}; a page opened during a freeze does not know its start
   #run = null;
   #state = "waiting";
   #origin = "live";
+  #isLive = true;
   #activity = null;
-  #isMoving = false; // an episode of motion is open
+  #episodes = new Map(); // the labels of the open ones, by kind; null if not known
+  #gesture = null;
+  #watching = []; // the tasks whose models are on
   #streamS = 0; // of the latest status
   #picturedS = 0;
   #counts = []; // [packets, dropped]
@@ -46,12 +44,19 @@ export class Source {
     setText(this.#find("h2"), name);
   }
 
+  // Why the source is not wholly watched, or null. A replay that has ended lacks nothing.
+  get trouble() {
+    if (this.#state === "ok") return this.#watching.length ? null : "No model is on";
+    if (this.#state === "ended" && !this.#isLive) return null;
+    return TROUBLES.get(this.#state) ?? IMPAIRMENTS.get(this.#state) ?? wording(this.#state);
+  }
+
   remove() {
     this.plots.resizes.disconnect();
     this.root.remove();
   }
 
-  // A new run has a stream time of its own. The list of events is kept.
+  // A new run has a stream time of its own.
   enterRun(run) {
     if (run !== this.#run) this.#startAfresh();
     this.#run = run;
@@ -62,11 +67,14 @@ export class Source {
     this.#streamS = status.stream_s;
     this.#state = status.state;
     this.#origin = status.simulated ? "simulated" : status.origin;
+    this.#isLive = status.origin === "live";
     this.root.dataset.origin = this.#origin;
     setText(this.#find(".origin"), ORIGINS[this.#origin]);
     if (status.episode === null || TROUBLES.has(status.state)) this.freeze = null;
     else if (status.episode !== this.freeze?.episode) this.freeze = { episode: status.episode };
-    this.#isMoving = Boolean(status.episodes?.motion);
+    const kinds = Object.keys(status.episodes);
+    this.#episodes = new Map(kinds.map((kind) => [kind, this.#episodes.get(kind) ?? null]));
+    this.#watching = Object.values(status.models).filter((it) => it.on).map((it) => it.task);
     if (status.activity !== this.#activity) this.#changeActivity(status.stream_s, status.activity);
     // A very slow link makes no pictures, and its plots must still move.
     const nowS = performance.now() / 1000;
@@ -80,10 +88,10 @@ export class Source {
 
   loseDaemon() {
     this.#state = "gone";
-    this.freeze = null;
+    this.freeze = this.#gesture = null;
     this.#counts = [];
-    this.models.switchOff("no daemon");
-    for (const value of this.root.querySelectorAll(".rate, .loss, .lag")) setText(value, "–");
+    this.models.switchOff("not connected");
+    for (const value of this.root.querySelectorAll(".rate, .loss, .lag, .level")) setText(value, "–");
     this.#showAntennas([]);
     this.#showState();
   }
@@ -92,19 +100,21 @@ export class Source {
     if (picture.time_s[0] < this.#picturedS) this.#startAfresh();
     this.#picturedS = picture.time_s[0];
     this.#clock.hear(this.plots.addPicture(picture), performance.now() / 1000);
+    setText(this.#find(".level"), `${signed(picture.motion_db.at(-1))} dB`);
     this.models.showProbabilities(picture.probabilities);
   }
 
   addEvent(event) {
-    if (event.topic === "gesture") this.plots.addGesture(event);
+    const [kind, edge] = event.topic.split(".");
+    if (event.topic === "gesture") this.#showGesture(event);
     if (event.topic === "activity") this.#changeActivity(event.start_s, event.label);
-    if (event.topic.startsWith("motion.")) {
-      this.#isMoving = event.end_s === null;
-      this.plots.markMotion(event);
+    if (edge && kind !== "fog") {
+      if (edge === "start") this.#episodes.set(kind, event.label);
+      else this.#episodes.delete(kind);
+      this.plots.markEpisode(kind, event);
     }
     if (event.topic === "fog.start") this.freeze = { episode: event.episode, startS: event.start_s };
     if (event.topic === "fog.end" && event.episode === this.freeze?.episode) this.freeze = null;
-    if (event.topic !== "activity" || event.label !== "fog") this.#log(event);
     this.#showState();
   }
 
@@ -136,12 +146,30 @@ export class Source {
     this.plots.changeActivity(startS, label);
   }
 
+  #showGesture(event) {
+    this.plots.addGesture(event);
+    this.#gesture = event;
+    setTimeout(() => {
+      if (this.#gesture === event) this.#gesture = null;
+      this.#showState();
+    }, GESTURE_MS);
+  }
+
   #showState() {
-    const doing = this.#activity ? wording(this.#activity) : this.#isMoving ? "motion" : "quiet";
-    const slow = this.#state === "ok" ? null : (IMPAIRMENTS.get(this.#state) ?? wording(this.#state));
-    const text = TROUBLES.get(this.#state) ?? (this.freeze ? "freeze" : (slow ?? doing));
-    setText(this.#find(".state"), text);
-    this.root.dataset.state = this.freeze ? "frozen" : this.#state;
+    const isSilent = TROUBLES.has(this.#state);
+    const gesture = !isSilent && !this.freeze && this.#gesture ? wording(this.#gesture.label) : null;
+    const news = TROUBLES.get(this.#state) ?? (this.freeze ? "freeze" : gesture);
+    setText(this.#find(".state"), news ?? this.trouble ?? this.#describeDoing());
+    if (isSilent) setText(this.#find(".level"), "–");
+    this.root.dataset.state = this.freeze ? "frozen" : gesture ? "gesture" : this.#state;
+    this.root.classList.toggle("troubled", this.trouble !== null && this.#state !== "gone");
+  }
+
+  #describeDoing() {
+    const [, own] = [...this.#episodes].find(([kind, label]) => kind !== "motion" && label) ?? [];
+    if (own ?? this.#activity) return wording(own ?? this.#activity);
+    if (this.#episodes.has("motion")) return "motion";
+    return this.#watching.includes("motion") ? "quiet" : "watching";
   }
 
   #showHealth({ rate_hz: rateHz, packets, dropped, lag_s: lagS, rss_dbm: rss }) {
@@ -168,24 +196,5 @@ export class Source {
       setText(figure, isHeard ? `${signed(rss[at])} dBm` : "–");
       setMeter(meter, isHeard ? (rss[at] - WEAK_DBM) / (STRONG_DBM - WEAK_DBM) : 0);
     });
-  }
-
-  #log(event) {
-    const row = fromTemplate("event");
-    const [when, what, detail] = row.children;
-    const isEnd = event.topic.endsWith(".end");
-    const lengthS = isEnd ? event.end_s - event.start_s : 0;
-    const time = new Date(Date.parse(event.time) + 1000 * lengthS).toLocaleTimeString("en-GB");
-    row.dataset.topic = event.topic;
-    setText(when, event.time ? time : `${(event.start_s + lengthS).toFixed(1)} s`);
-    setText(what, isEnd ? describeEnd(event) : wording(event.label));
-    setText(detail, isEnd ? `${lengthS.toFixed(1)} s` : `${Math.round(100 * event.confidence)}%`);
-    const list = this.#find(".log ol");
-    if (event.simulated_training) {
-      what.classList.add("from-simulation");
-      list.parentNode.classList.add("from-simulation");
-    }
-    list.prepend(row);
-    list.children[LOG_LENGTH]?.remove();
   }
 }
