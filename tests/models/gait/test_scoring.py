@@ -87,3 +87,13 @@ def test_recordings_are_scored_as_streams_and_time_with_the_model_off_does_not_c
         "quiet": (0, pytest.approx(36, abs=1)),
         "moving": (1, pytest.approx(30, abs=2)),
     }
+
+
+def test_rows_that_overlap_count_once():
+    found = freeze(10, 20, 11) + freeze(50, 58, 51)
+    twice = [Span("fog", 10, 20), Span("akinesia", 12, 20), Span("FOG-trembling", 10, 15)]
+
+    scores = freeze_scores([Outcome("a", twice, found, 90)])
+
+    assert scores == freeze_scores([Outcome("a", twice[:1], found, 90)])
+    assert scores["specificity"] == pytest.approx(0.9)

@@ -43,3 +43,33 @@ def test_time_that_was_not_watched_is_said_and_is_not_counted_as_still(tmp_path)
     assert row["unwatched_s"] == {"too slow": pytest.approx(20, abs=0.1)}
     assert 3600 * row["false_events"]["quiet"]["hours"] == pytest.approx(10, abs=0.5)
     assert "20.0 s of 30.0: too slow" in run_csid("eval", "motion", tmp_path).stdout
+
+
+def test_damaged_time_is_said_as_replay_says_it(tmp_path):
+    data = bytearray(still_bytes(10))
+    data[215 * 10 + 2 :: 215 * 5] = bytes(198)
+    (tmp_path / "still").mkdir()
+    (tmp_path / "still/a.dat").write_bytes(data)
+
+    said = [run_csid(*args, tmp_path) for args in (["eval", "motion"], ["replay"])]
+
+    sentence = re.search("could not watch for about .* of the file", said[1].stderr)[0]
+    assert f"{sentence}s: damaged" in said[0].stdout
+
+
+def test_each_verdict_is_a_row_and_the_classes_add_up_to_them(scenes, tmp_path):
+    table = tmp_path / "verdicts.csv"
+
+    result = run_csid("eval", "motion", scenes, "--json", "--csv", table, "--map", "stop=+1")
+
+    with table.open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    scores = json.loads(result.stdout.splitlines()[-1])
+    assert len(rows) == len((scenes / "labels.csv").read_text().splitlines()) - 1
+    assert "'+1" in {row["label"] for row in rows}
+    for name in ("motion", "still"):
+        right = [row["right"] == "true" for row in rows if row["expected"] == name]
+        recall = scores["classes"][name]["recall"]
+        assert (recall["count"], recall["of"]) == (sum(right), len(right))
+        assert recall["interval"][0] < recall["value"] <= recall["interval"][1]
+    assert scores["static_channel_control"]["random"]["of"] == len(rows)

@@ -160,3 +160,21 @@ def test_an_unreadable_file_is_named_before_training(tmp_path):
 
     assert result.returncode == 1
     assert "01.dat is not an Intel 5300 CSI recording" in result.stderr
+
+
+def test_cross_validation_scores_each_clip_with_a_model_that_has_not_seen_its_person(tmp_path):
+    rows = ["path,label,person"]
+    for person, trials in {"ana": range(4), "bo": range(4, 8)}.items():
+        record(tmp_path / person, trials, {"kick": "forward_kick"})
+        rows += [f"{person}/kick/{trial:02}.dat,kick,{person}" for trial in trials]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    options = ["--cross-validate", "person", "--steps", "10", "--json"]
+
+    result = CliRunner().invoke(command, [str(tmp_path), *options], catch_exceptions=False)
+
+    groups = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(it["group"], it["estimates"]["recall"]["of"], it["in_training_set"]) for it in groups] == [
+        ("person ana", 4, []),
+        ("person bo", 4, []),
+        ("all", 8, []),
+    ]
