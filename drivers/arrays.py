@@ -49,9 +49,7 @@ class CsiArrays:
             raise CsidError("time_s must be finite, and never decrease: sort the packets")
         if not (len(hz) > 1 and np.isfinite(hz).all() and (np.diff(hz) > 0).all()):
             raise CsidError("subcarrier_hz must be two or more rising frequencies: sort them")
-        csi = csi.reshape(*csi.shape, 1, 1)[
-            (..., *[0] * (csi.ndim - 2))
-        ]  # the last may be left out
+        csi = csi.reshape((*csi.shape, 1, 1)[:4])  # the last axes may be left out
         for name, value in {"time_s": time_s, "csi": csi, "subcarrier_hz": hz}.items():
             object.__setattr__(self, name, value)
 
@@ -178,8 +176,8 @@ def _place(
         sizes = len(layout.subcarrier_hz), len(layout.antennas), layout.n_streams
         cells = block.csi[own, : sizes[0], :, : sizes[2]]
         if sizes != out.shape[1:]:
-            places = np.ix_(hz.searchsorted(layout.subcarrier_hz), layout.antennas, range(sizes[2]))
+            rows = hz.searchsorted(layout.subcarrier_hz)[:, None]
             spread = np.full((len(cells), *out.shape[1:]), ABSENT)
-            spread[:, *places] = cells[:, :, layout.antennas]
+            spread[:, rows, layout.antennas, : sizes[2]] = cells[:, :, layout.antennas]
             cells = spread
         out[own] = cells

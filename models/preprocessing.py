@@ -38,7 +38,7 @@ def preprocess(arrays: CsiArrays) -> Preprocessed:
     return Preprocessed(
         clean_csi=clean_csi(arrays),
         frame_s=joined("time_s", kind=np.float64) + arrays.time_s[0],
-        doppler_hz=DOPPLER_HZ.copy(),
+        doppler_hz=DOPPLER_HZ.astype(np.float64),
         doppler_db=joined("doppler_db", DOPPLER_HZ.shape),
         doppler_resolved=joined("is_real", DOPPLER_HZ.shape, bool),
         motion_db=joined("motion_db"),

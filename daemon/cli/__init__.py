@@ -25,6 +25,7 @@ COMMANDS: Final = {
     "train": "Train a gesture or gait model.",
     "eval": "Score a model through the streaming path.",
     "simulate": "Write a simulated recording and its labels.",
+    "export": "Write recordings as arrays, for numpy or MATLAB.",
     "view": "Watch the signal and the events in a browser.",
     "report": "Summarise journals or recordings as a page.",
     "keys": "Make a CURVE key pair for remote subscribers.",

@@ -25,7 +25,8 @@ def write_arrays(out: Path, arrays: Mapping[str, Any]) -> None:
         if out.suffix.lower() == ".mat":
             from scipy.io import savemat
 
-            savemat(file, {k: _for_matlab(k, it) for k, it in named.items()}, oned_as="column")
+            variables = {name: _for_matlab(name, it) for name, it in named.items()}
+            savemat(file, variables, oned_as="column")  # type: ignore[arg-type]
         else:
             np.savez(file, **named)
         file.seek(0)

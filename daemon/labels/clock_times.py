@@ -7,8 +7,8 @@ from ...drivers.errors import CsidError
 from ...drivers.recordings import read_packets
 from ...models.datasets.spans import EDGES, Times, elapsed_times, lies_within
 from ..recording.sidecar import Anchor, Sidecar
+from ..report.clock_times import read_moment_s
 from ..report.local_time import local
-from ..report.trials import _moment_s as read_moment_s
 
 
 class ClockTimes:

@@ -9,7 +9,7 @@ from ...drivers.outputs import FileKind
 from ...models.evaluation.groups import Replayed, scorer_of
 from ...models.frontend.frames import FRAME_RATE_HZ
 from ..process.text import printable
-from ..report.spreadsheet import _as_text as as_text
+from ..report.spreadsheet import as_text
 
 _HEADINGS: Final = (
     "path,person,setup,trial,label,start_s,end_s,expected,found,right,watched_s,simulated,"

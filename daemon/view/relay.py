@@ -45,15 +45,17 @@ class Relay(NamedTuple):
         hello = {"topic": "view.hello", "bus": endpoints, "keeps_port": self.keeps_port}
         await browser.send_json(hello)
         run = None  # the one that history was last sent for
+        if self.journal:
+            tasks.create_task(_send_history(browser, self.journal))
         async for message in subscription:
             await browser.send_str(message.to_json())
             if isinstance(message, Status) and message.run != run:
                 run, named = message.run, message.journal and message.journal.folder
                 folder = Path(named) if named and ipc_path(endpoints[0]) else None
                 tasks.create_task(_send_history(browser, self.journal or folder))
-            elif isinstance(message, DaemonGone) and run is None:
+            elif isinstance(message, DaemonGone) and run is None and not self.journal:
                 run, folder = "", usual_journal() if is_live_endpoint(endpoints[0]) else None
-                tasks.create_task(_send_history(browser, self.journal or folder))
+                tasks.create_task(_send_history(browser, folder))
             await asyncio.sleep(0)  # a flood must not keep other pages waiting
 
 

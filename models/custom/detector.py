@@ -4,13 +4,13 @@ docs/research.md has the contract.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Final
 
 import numpy as np
 
 from ..detection import Detection
-from ..evaluation.classes import is_negative
+from ..evaluation.classes import NEGATIVE_LABELS, is_negative
 from ..frontend.frames import (
     DOPPLER_HZ,
     FRAME_RATE_HZ,
@@ -40,7 +40,11 @@ class CustomDetector:
     """Implements `Detector`: an episode for as long as a label leads."""
 
     def __init__(self, model: Model) -> None:
+        known = asdict(Thresholds())
+        if unknown := model.card.thresholds.keys() - known:
+            raise ModelError(f"it has no threshold {min(unknown)!r}: there are {', '.join(known)}")
         self._model, self._limits = model, Thresholds(**model.card.thresholds)
+        self._reported = [label for label in model.card.labels if not is_negative(label)]
         self._n_frames = _window_length(model)
         self._names = [it.name for it in model.session.get_inputs()]
         self._restart()
@@ -56,6 +60,10 @@ class CustomDetector:
         """Run the model as a stream will, and raise if it does not fit its card."""
         if self._model.card.front_end.version == 1:
             raise ModelError('the card must have "front_end": {"version": 2}')
+        if not self._reported:
+            raise ModelError(
+                f"it has no label but {', '.join(NEGATIVE_LABELS)}, which give no event"
+            )
         if not 0 < self._limits.probability <= 1:
             raise ModelError("the threshold 'probability' must be above 0, and at most 1")
         rng, shapes = np.random.default_rng(0), {name: INPUTS[name] for name in self._names}
@@ -98,8 +106,9 @@ class CustomDetector:
 
     def _follow(self, moment_s: float, decided_s: float) -> Iterator[Detection]:
         card, limits = self._model.card, self._limits
-        best, confidence = max(self.probabilities.items(), key=lambda item: item[1])
-        leader = best if confidence >= limits.probability and not is_negative(best) else None
+        best = max(self._reported, key=self.probabilities.__getitem__)
+        confidence = self.probabilities[best]
+        leader = best if confidence >= limits.probability else None
         if leader != self._leader:
             self._leader, self._leads_since_s = leader, moment_s
         has_settled = leader and round(moment_s - self._leads_since_s, 6) >= limits.settle_s

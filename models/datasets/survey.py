@@ -53,7 +53,7 @@ def _profiles(packets: Packets) -> NDArray[np.float32]:
     """The amplitudes of each packet's first stream at unit norm, [packet, cell]."""
     n_shown, n_antennas = _PROFILE
     shown = np.arange(n_shown) * packets.csi.shape[1] // n_shown
-    amplitudes = pad_to(np.abs(packets.csi[:, shown, :n_antennas, 0]), _PROFILE)
+    amplitudes = pad_to(np.abs(packets.csi[..., :n_antennas, 0][:, shown]), _PROFILE)
     flat = amplitudes.reshape(len(packets), -1)
     profiles: NDArray[np.float32] = flat / (np.linalg.norm(flat, axis=1, keepdims=True) + 1e-12)
     return profiles

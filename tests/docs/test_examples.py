@@ -30,7 +30,7 @@ def play_a_freeze(folder, endpoint):
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
 def test_the_reference_shows_the_examples_as_they_are(path):
-    assert path.read_text() in (ROOT / "docs/events.md").read_text()
+    assert any(path.read_text() in page.read_text() for page in (ROOT / "docs").glob("*.md"))
 
 
 def test_plain_pyzmq_prints_events_and_notices_silence(tmp_path):

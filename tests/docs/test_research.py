@@ -25,7 +25,9 @@ def csid_says(*args):
 def test_the_python_calls_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "walk.dat").write_bytes(scene("still:3,fast_walk:4,still:4"))
-    blocks = re.findall(r"```python\n(from csid.*?)```", (EXAMPLE.parents[1] / "research.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```python\n(from csid.*?)```", (EXAMPLE.parents[1] / "research.md").read_text(), re.DOTALL
+    )
 
     exec("".join(blocks), {})
 
@@ -42,7 +44,7 @@ def test_a_pytorch_model_goes_from_export_to_scores_and_live_events(tmp_path, mo
     monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "arrays"), str(model)])
 
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        runpy.run_path(EXAMPLE)
+        runpy.run_path(str(EXAMPLE))
 
     scores = json.loads(csid_says("eval", model, tmp_path / "later", *rename, "--json"))
     assert scores["classes"]["Gehen"]["recall"]["count"] == 1

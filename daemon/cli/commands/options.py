@@ -51,13 +51,3 @@ sender = click.option(
 )
 server_key = click.option("--server-key", metavar="FILE", help="A remote daemon's public key.")
 client_key = click.option("--client-key", metavar="FILE", help="This client's secret key.")
-model_out = click.option(
-    "--out",
-    required=True,
-    metavar="MODEL",
-    type=click.Path(path_type=Path),
-    help="The folder to write.",
-)
-model_name = click.option("--name", help="The model's name in events.  [default: the folder's]")
-credit = click.option("--credit", multiple=True, metavar="TEXT", help="A line for the model card.")
-training_seed = click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1))

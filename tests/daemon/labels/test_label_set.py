@@ -64,7 +64,11 @@ def test_times_mean_the_same_in_every_form(read, table, began):
         ("start_s,end_s/fog,0.2,0.3", None, "no freeze is usable"),
         ("start_s,end_s/fog,,/fog,1,5", None, "both as a whole and at marked times"),
         ("start,end/fog,10:15:12,10:15:20", None, "need its sidecar"),
-        ("start,end/fog,09:15:12,09:15:20", "10:15:00", "outside a.dat, .*10:15:00 to 10:16:40 CET"),
+        (
+            "start,end/fog,09:15:12,09:15:20",
+            "10:15:00",
+            "outside a.dat, .*10:15:00 to 10:16:40 CET",
+        ),
         ("start,end/fog,10:15:20,10:15:12", "10:15:00", "is not after"),
         ("start,end/fog,00:00:40,00:00:50", "00:00:30", "could be a time of day, or"),
         ("start_s,end_s/fog,1,5/pre-FOG,6,9", None, "cannot tell whether 'pre-FOG' is a freeze"),
@@ -96,7 +100,10 @@ def test_each_label_is_shown_with_its_count_its_seconds_and_its_meaning(read, ca
 
 
 def test_gestures_that_the_model_lacks_are_scored_only_once_they_are_mapped(read):
-    table, model = "start_s,end_s/Hi,1,3/bye,5,7/still,9,20", {"task": "gesture", "classes": ["wave"]}
+    table, model = (
+        "start_s,end_s/Hi,1,3/bye,5,7/still,9,20",
+        {"task": "gesture", "classes": ["wave"]},
+    )
 
     for rules, message in [
         ((), "no label is one of the model's: there are 'Hi', 'bye'"),

@@ -96,3 +96,12 @@ def test_the_command_serves_until_it_is_interrupted_and_names_a_port_in_use(tmp_
         assert view.wait() == 0
     assert (second.returncode, second.stderr.count("\n")) == (1, 1)
     assert "in use" in second.stderr
+
+
+def test_a_missing_key_stops_the_command_before_it_serves(tmp_path):
+    keys = ("--server-key", tmp_path / "daemon.key", "--client-key", tmp_path / "me.key_secret")
+
+    result = run_csid("view", "--no-open", "--port", 0, "--connect", f"ipc://{tmp_path}/bus", *keys)
+
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "daemon.key: there is no such file" in result.stderr

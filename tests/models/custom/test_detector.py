@@ -11,11 +11,13 @@ from csid.models.store.folders import load_model
 from csid.models.tuning import tune
 
 
-def direction_model(folder, name="doppler_db", shape=(1, 4, 100), *, kind=np.float32, last="Softmax", **card):
+def direction_model(
+    folder, name="doppler_db", shape=(1, 4, 100), *, kind=np.float32, last="Softmax", **card
+):
     """`nearer` or `away` by the sign of the Doppler shift, and `still` without one."""
     weights = np.zeros((shape[-1], 3), kind)
-    weights[50:, 1] = weights[:49, 2] = 0.5
-    constants = {"weights": weights, "bias": np.array([5, 0, 0], kind)}
+    weights[:49], weights[50:] = (0, -1, 1), (0, 1, -1)
+    constants = {"weights": weights, "bias": np.array([25, 0, 0], kind)}
     tensor = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
     nodes = [
         helper.make_node("ReduceMean", [name], ["mean"], axes=[1], keepdims=0),

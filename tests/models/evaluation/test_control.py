@@ -11,7 +11,9 @@ from support import still_channel
 
 
 @pytest.mark.parametrize("in_blocks", [True, False])
-def test_labels_recorded_in_blocks_leak_within_a_person_and_shuffled_ones_do_not(tmp_path, in_blocks):
+def test_labels_recorded_in_blocks_leak_within_a_person_and_shuffled_ones_do_not(
+    tmp_path, in_blocks
+):
     rng, surveys = np.random.default_rng(0), []
     for person in range(4):
         labels = np.repeat([*"abcd"], 5)

@@ -1,6 +1,6 @@
 import pytest
 
-from csid.models.evaluation.shares import Share
+from csid.models.evaluation.shares import MeanShare, Share
 
 
 @pytest.mark.parametrize(

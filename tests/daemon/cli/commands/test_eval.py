@@ -1,4 +1,6 @@
+import csv
 import json
+import re
 
 import pytest
 from live_support import stand_in_gait

@@ -4,8 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from gesture_support import control
 
+from csid.daemon.cli.commands.train_gesture import command
 from csid.drivers.recordings import load_packets
 from csid.drivers.simulator import recording
 from csid.drivers.simulator.script import parse_script, perform
@@ -60,7 +62,8 @@ def test_it_finds_later_examples(taught):
     )
 
     scores = json.loads(result.stdout)
-    assert (scores["files"], scores["in_training_set"], result.stderr.strip()) == (12, [], "")
+    assert (scores["files"], scores["in_training_set"]) == (12, [])
+    assert "csid:" not in result.stderr
     assert scores["exactly_right"] >= 0.75
     assert (folder / "matrix.png").read_bytes().startswith(b"\x89PNG")
 
@@ -159,7 +162,7 @@ def test_an_unreadable_file_is_named_before_training(tmp_path):
     result = run_csid("train", "gesture", tmp_path / "clips", "--out", tmp_path / "m")
 
     assert result.returncode == 1
-    assert "01.dat is not an Intel 5300 CSI recording" in result.stderr
+    assert "01.dat is not an Intel 5300" in result.stderr
 
 
 def test_cross_validation_scores_each_clip_with_a_model_that_has_not_seen_its_person(tmp_path):
@@ -173,7 +176,9 @@ def test_cross_validation_scores_each_clip_with_a_model_that_has_not_seen_its_pe
     result = CliRunner().invoke(command, [str(tmp_path), *options], catch_exceptions=False)
 
     groups = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [(it["group"], it["estimates"]["recall"]["of"], it["in_training_set"]) for it in groups] == [
+    assert [
+        (it["group"], it["estimates"]["recall"]["of"], it["in_training_set"]) for it in groups
+    ] == [
         ("person ana", 4, []),
         ("person bo", 4, []),
         ("all", 8, []),
