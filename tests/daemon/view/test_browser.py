@@ -151,7 +151,7 @@ def test_the_last_day_comes_from_the_journal_and_activities_push_nothing_out(pag
         run.does(ago(50 - step / 30), ["still", "slow_walk"][step % 2])
     run.stop(ago(30))
     for seq, (_, line) in enumerate(run.lines):
-        line |= {"seq": seq} if "seq" in line else {}
+        line["seq"] = seq
     journal, endpoint = save(tmp_path / "journal", old, run), f"ipc://{tmp_path}/bus"
     with started(
         "view", "--no-open", "--connect", endpoint, "--port", 0, "--journal", journal

@@ -42,7 +42,7 @@ def direction_model(
 def ends(model, step_s=100):
     """Of something that nears from 2 s to 5 s, leaves until 8 s, and leaves again from 10 s on."""
     time_s = times(13, 100)
-    packets = room(time_s, tone(np.interp(time_s, [2, 5, 8, 10, 13], [0, 60, 0, 0, -60]), 1))
+    packets = room(time_s, tone(np.interp(time_s, [2, 5, 8, 10, 13], [60, 120, 60, 60, 0]), 1))
     return [it for it in Sensor([model]).run(packets.in_steps(step_s)) if it.topic == "custom.end"]
 
 

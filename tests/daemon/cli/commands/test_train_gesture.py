@@ -1,17 +1,21 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 from gesture_support import control
 
+from csid.daemon.cli import teaching
 from csid.daemon.cli.commands.train_gesture import command
 from csid.drivers.recordings import load_packets
 from csid.drivers.simulator import recording
 from csid.drivers.simulator.script import parse_script, perform
 from csid.models.store.folders import default_model, load_model, read_card
+from csid.models.training.gesture.probe import ProbeRecipe
 from support import ROOT, run_csid, still_bytes
 
 ROOM = 0
@@ -165,15 +169,22 @@ def test_an_unreadable_file_is_named_before_training(tmp_path):
     assert "01.dat is not an Intel 5300" in result.stderr
 
 
-def test_cross_validation_scores_each_clip_with_a_model_that_has_not_seen_its_person(tmp_path):
+def test_cross_validation_scores_each_clip_with_a_model_that_has_not_seen_its_person(
+    tmp_path, monkeypatch
+):
     rows = ["path,label,person"]
     for person, trials in {"ana": range(4), "bo": range(4, 8)}.items():
         record(tmp_path / person, trials, {"kick": "forward_kick"})
         rows += [f"{person}/kick/{trial:02}.dat,kick,{person}" for trial in trials]
     (tmp_path / "labels.csv").write_text("\n".join(rows))
-    options = ["--cross-validate", "person", "--steps", "10", "--json"]
+    probe = ProbeRecipe(n_kernels=8, n_streams=64, ridge=1, weight=20)
+    tiny = replace(teaching.TEACHING, steps=2, n_scenes=1, probe=probe)
+    monkeypatch.setattr(teaching, "TEACHING", tiny)
+    torch.set_num_threads(1)
 
-    result = CliRunner().invoke(command, [str(tmp_path), *options], catch_exceptions=False)
+    result = CliRunner().invoke(
+        command, [str(tmp_path), "--cross-validate", "person", "--json"], catch_exceptions=False
+    )
 
     groups = [json.loads(line) for line in result.stdout.splitlines()]
     assert [
