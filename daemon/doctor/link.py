@@ -9,8 +9,7 @@ from typing import Final
 
 from ...drivers.radios import RADIO_NAMES
 from ...drivers.radios.base import Radio
-from ...drivers.radios.intel5300 import INTEL_5300
-from ...drivers.senders import format_mac
+from ...drivers.radios.remedies import Remedies
 from ...models.frontend.frames import Frames
 from ...models.runner import ModelRunner
 from ...models.sensor import Sensor
@@ -20,7 +19,6 @@ from ..live.reader import MAX_RATE_HZ
 from ..recording.summary import GAP_S, Summary, Tally, list_senders
 from ..recording.tap import Tap
 from . import CheckResult
-from .remedies import ONLY_HT, Remedies, remedies_for
 
 _WEAK_DB: Final = 15  # below the strongest antenna
 _FAINT_DBM: Final = -80
@@ -47,10 +45,11 @@ def check_link(
     tally.add(tally.stream.finish())
     seen = tally.summary(tap.name)
     if not seen.packets:
-        yield _nothing(tap, seen, remedies_for(tap.radio or expected), duration_s)
+        guess = tally.stream.radio if seen.other_records else tap.radio or expected
+        yield _nothing(tap, seen, guess.remedies if guess else Remedies(), duration_s)
         return
     radio = tally.stream.radio
-    remedies = remedies_for(radio)
+    remedies = radio.remedies
     shapes = " and ".join(seen.antennas)
     yield CheckResult("packets", "ok", f"{seen.records} {radio.name} CSI records, {shapes}")
     if radio.names_senders or tap.sender is not None:
@@ -58,9 +57,9 @@ def check_link(
     yield _rate(seen, remedies)
     yield _loss(seen, remedies)
     yield _damage(tap.rejected, seen, remedies)
-    if radio is INTEL_5300:
-        yield _frames(seen)
-    yield _antennas(seen, expects_all=radio is INTEL_5300)
+    if remedies.bare_frames:
+        yield _frames(seen, remedies.bare_frames)
+    yield _antennas(seen, remedies)
     if tap.live:
         yield _arrival(lag_s, remedies)
     yield _transmitters(sensor.foreign_share, remedies)
@@ -68,13 +67,13 @@ def check_link(
 
 
 def _nothing(tap: Tap, seen: Summary, remedies: Remedies, duration_s: float) -> CheckResult:
-    if tap.senders and tap.sender is not None and format_mac(tap.sender) not in tap.senders:
-        detail = f"nothing came from {format_mac(tap.sender)}, only from "
+    if tap.senders and tap.followed not in tap.senders:
+        detail = f"nothing came from {tap.followed}, only from "
         remedy = "start that sender, or name one of these"
         return CheckResult("senders", "problem", detail + list_senders(tap.senders, None), remedy)
     if seen.other_records:
         detail = f"{seen.other_records} frames came, and none with CSI"
-        return CheckResult("packets", "problem", detail, remedies_for(INTEL_5300).silence)
+        return CheckResult("packets", "problem", detail, remedies.silence)
     if tap.is_foreign:
         if tap.radio:
             detail = f"{tap.radio.name} output came, but no CSI"
@@ -140,26 +139,24 @@ def _damage(n_damaged: int, seen: Summary, remedies: Remedies) -> CheckResult:
     return CheckResult("damage", "warning", detail, remedies.damage)
 
 
-def _frames(seen: Summary) -> CheckResult:
+def _frames(seen: Summary, remedy: str) -> CheckResult:
     bare = seen.other_records - seen.records  # with connector_log=0x5 each CSI has its frame
     if bare <= seen.records // 4:
         return CheckResult("frames", "ok", "few frames, or none, come without CSI")
-    return CheckResult("frames", "warning", f"{bare} frames came without CSI", ONLY_HT)
+    return CheckResult("frames", "warning", f"{bare} frames came without CSI", remedy)
 
 
-def _antennas(seen: Summary, *, expects_all: bool) -> CheckResult:
+def _antennas(seen: Summary, remedies: Remedies) -> CheckResult:
     names = ascii_uppercase[: len(seen.rss_dbm)]
     levels = {name: rss for name, rss in zip(names, seen.rss_dbm, strict=True) if rss is not None}
     if not levels:
         return CheckResult("antennas", "ok", "the radio tells no signal strength")
     detail = ", ".join(f"{name} {rss:.0f} dBm" for name, rss in levels.items())
     best = max(levels.values())
-    missing_dbm = -math.inf if expects_all else best
-    if weak := [name for name in names if levels.get(name, missing_dbm) < best - _WEAK_DB]:
-        remedy = f"check the cable and connector of antenna {' and '.join(weak)}"
-        return CheckResult(
-            "antennas", "warning", f"{detail}: weak or missing {', '.join(weak)}", remedy
-        )
+    weak = [name for name in names if levels.get(name, -math.inf) < best - _WEAK_DB]
+    if weak and remedies.antennas:
+        detail += f": weak or missing {', '.join(weak)}"
+        return CheckResult("antennas", "warning", detail, remedies.antennas)
     if best < _FAINT_DBM:
         return CheckResult("antennas", "warning", f"{detail}: all faint", "move the sender closer")
     return CheckResult("antennas", "ok", detail)

@@ -8,7 +8,9 @@ from datetime import datetime
 from typing import Final, NamedTuple, TypeAlias
 
 from ...drivers.errors import CsidError, UsageError
+from ...drivers.radios import RADIOS
 from ...drivers.radios.base import Radio
+from ...drivers.senders import format_mac
 from ...drivers.sources import Boundary
 from ...drivers.sources.arrival import ArrivalClock
 from ...drivers.sources.buffered import BufferedSource, draining
@@ -62,6 +64,11 @@ class SourceTap:
         return self._stream.senders.busiest()
 
     @property
+    def followed(self) -> str | None:
+        """The address of the sender that is followed."""
+        return self._stream.senders.followed_mac
+
+    @property
     def is_foreign(self) -> bool:
         """Whether bytes have come, and no CSI among them."""
         has_heard = self._stream.n_bytes or self._buffered.source.malformed
@@ -108,6 +115,7 @@ class DaemonTap:
         self.lag_s, self.rejected, self.is_foreign = 0.0, 0, False
         self._rejected_before = sys.maxsize
         self.senders: dict[str, int] = {}
+        self.followed: str | None = None
         self.radio: Radio | None = None
         self._kept: list[bytes] = []
         self._sieve = PacketStream(sender)
@@ -127,6 +135,9 @@ class DaemonTap:
             self._rejected_before = min(self._rejected_before, source.rejected)
             self.lag_s, self.rejected = source.lag_s, source.rejected - self._rejected_before
             self.is_foreign = bool(source.rejected and not source.packets)
+            self.senders = source.senders
+            self.followed = source.sender if self.sender is None else format_mac(self.sender)
+            self.radio = next((it for it in RADIOS if it.name == source.radio), None)
         return Chunk()
 
     def _sift(self, records: bytes) -> bytes:

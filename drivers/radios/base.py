@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..blocks import Block
 from ..packets import NO_PACKETS, Csi
+from .remedies import Remedies
 
 SUBCARRIER_SPACING_HZ: Final = 312_500.0
 
@@ -76,3 +77,5 @@ class Radio(NamedTuple):
     names_senders: bool = False
     file_header: bytes = b""  # what a recording has before its first record
     hallmark: re.Pattern[bytes] | None = None  # tells its bytes even if they hold no CSI
+    source: str | None = None  # how addresses begin that only this radio can be at
+    remedies: Remedies = Remedies()

@@ -66,11 +66,11 @@ def command(
 def _examine(
     config: "Config", source: str | None, sender: int | None, connect: str | None, duration_s: float
 ) -> Iterator[CheckResult]:
+    from ....drivers.radios import RADIOS
     from ....drivers.sources import serial_port
     from ....models.store.folders import load_models
     from ...doctor.host import check_host, check_privilege, check_serial_port
     from ...doctor.link import check_link
-    from ...doctor.remedies import radio_at
     from ...recording.tap import choose_sources, open_tap, settings_of
 
     models = load_models(config.models)
@@ -89,10 +89,12 @@ def _examine(
                 yield (privilege := check_privilege())
                 if privilege.level != "ok":
                     continue
+        kind = "serial://" if port else address
+        expected = next((it for it in RADIOS if it.source and kind.startswith(it.source)), None)
         tuned = config.tune(models, next((it for it in config.sources if it.name == name), None))
         try:
             with open_tap(config, daemon, name, sender) as tap:
-                results = list(check_link(tap, tuned, duration_s, radio_at(address)))
+                results = list(check_link(tap, tuned, duration_s, expected))
         except CsidError as error:
             remedy = "mend that, or name the running daemon with --connect"
             results = [CheckResult("source", "problem", str(error), remedy)]

@@ -64,7 +64,11 @@ def test_inspect_gives_a_row_for_each_good_file_and_names_the_bad(tmp_path):
     assert "a.dat is not an Intel 5300" in result.stderr
     assert json.loads(result.stdout) == {
         "path": str(tmp_path / "b.dat"),
+        "radio": "Intel 5300",
         "records": 300,
+        "senders": {},
+        "sender": None,
+        "packets": 300,
         "rejected": 1,
         "other_records": 0,
         "lost": 10,

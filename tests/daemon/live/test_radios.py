@@ -110,6 +110,7 @@ def test_udp_gives_events_and_a_recording_and_a_last_clip_that_stand_alone(tmp_p
         assert recorder.wait(PATIENCE_S) == 0
 
     assert (status.state, status.rejected) == ("ok", 1)
+    assert (status.radio, status.sender, [*status.senders]) == ("Nexmon", MAC, [MAC, OTHER_MAC])
     assert "motion.start" in {event.topic for event in daemon.events}
     for file, senders in (path, [MAC]), (tmp_path / last.stdout.strip(), [MAC, OTHER_MAC]):
         _, stream = read(data := file.read_bytes())
