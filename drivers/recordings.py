@@ -86,6 +86,11 @@ def read_packets(
             raise CsidError(
                 f"{path} holds lines or frames but no CSI: {stream.radio.no_csi_advice}"
             )
+        if stream.radio.hallmark and stream.counts.rejected:
+            raise CsidError(
+                f"{path} has {stream.radio.name} records, and all are damaged: give it as it was "
+                "captured, with nothing added to them or changed"
+            )
         raise CsidError(f"{path} is not an {RADIO_NAMES} CSI recording: it has no valid CSI record")
     if absence := stream.senders.absence():
         raise CsidError(f"{path} has {absence}")

@@ -44,6 +44,9 @@ class PipeSource(Source):
             return [os.read(self._descriptor, READ_LIMIT) or self._at_end()]
         except BlockingIOError:  # a new writer came just as the last one left
             return []
+        except OSError as error:  # a device that has gone
+            self.failure = CsidError(f"cannot read the source: {error.strerror}")
+            return [Boundary.ENDED]
 
     def close(self) -> None:
         """Close the pipe."""

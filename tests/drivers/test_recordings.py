@@ -32,8 +32,11 @@ def test_any_name_and_packing_reads_alike_and_is_found(tmp_path, name, pack):
         (b"time,amplitude\n" * 500, "not an Intel 5300, ESP32 or Nexmon CSI"),
         (np.random.default_rng(0).bytes(100_000), "not an Intel 5300, ESP32 or Nexmon CSI"),
         (encode_other(bytes(40)) * 9, "frames but no CSI"),
+        (b"rst:0x1 (POWERON)\nI (460) wifi: ready\n", "no CSI_DATA line"),
+        (b"".join(esp32_lines(0.1)).replace(b",-55,", b",-55,,"), "ESP32 records, and all are dam"),
+        (pcap([(0, b"a query")]), "nexutil"),
     ],
-    ids=["empty", "text", "random", "frames"],
+    ids=["empty", "text", "random", "frames", "boot text", "added column", "other traffic"],
 )
 def test_a_file_without_csi_is_named_for_what_it_is(tmp_path, content, message):
     (tmp_path / "a.dat").write_bytes(content)

@@ -15,7 +15,8 @@ from radio_support import MAC, OTHER_MAC, esp32_lines, nexmon_payloads, pcap, re
 
 from csid.daemon import replay
 from csid.drivers.errors import CsidError
-from csid.drivers.sources import check_address, open_source
+from csid.drivers.sources import Boundary, check_address, open_source
+from csid.drivers.sources.pipes import PipeSource
 from support import CSID, run_csid
 
 
@@ -133,3 +134,13 @@ def test_doctor_names_a_wrong_baud_rate_and_a_missing_port(tmp_path):
     assert "plug the board in" in missing.stdout
     assert "bytes came" in garbled["detail"]
     assert "baud" in garbled["remedy"]
+
+
+def test_a_device_that_fails_ends_its_source_with_the_reason():
+    near, far = os.openpty()
+    os.close(far)
+
+    with PipeSource(near) as source:
+        assert source.read() == [Boundary.ENDED]
+
+    assert "Input/output error" in str(source.failure)
