@@ -14,7 +14,7 @@ import pytest
 from csid.drivers.simulator.recording import simulate
 from support import DATA, ROOT, require
 
-PACKAGES = "systemd-sysv,dbus,udev,kmod,sudo,procps,linux-image-amd64"
+PACKAGES = "systemd-sysv,dbus,udev,kmod,sudo,procps,linux-image-amd64,mosquitto,mosquitto-clients"
 WIFI_PACKAGES = "iw,iproute2,iputils-ping,isc-dhcp-client,hostapd,dnsmasq-base"
 PROGRAMS = ("debootstrap", "qemu-system-x86_64", "mke2fs", "micromamba", "unshare")
 PATIENCE_S = 300  # an emulated processor is ten times slower than the host's
@@ -70,18 +70,17 @@ class Machine:
         self._port.close()
 
     def _log(self):
-        return self.attempt("journalctl --no-pager -n 40 -u csid -u csid-link")[1]
+        return self.attempt("journalctl --no-pager -n 40 -u csid -u csid-link -u csid-bridge")[1]
 
 
 def base_system():
     """Kept between runs, since it takes a minute to fetch."""
-    base = ROOT / "build/debian"
-    if not base.exists():
-        shutil.rmtree(draft := base.with_suffix(".part"), ignore_errors=True)
-        draft.mkdir(parents=True)
-        include = f"--include={PACKAGES},{WIFI_PACKAGES}"
-        subprocess.run(["debootstrap", "--variant=minbase", include, "bookworm", draft], check=True)
-        draft.rename(base)
+    base, include = ROOT / "build/debian", f"--include={PACKAGES},{WIFI_PACKAGES}"
+    if not (made := base / "made-with").exists() or made.read_text() != include:
+        shutil.rmtree(base, ignore_errors=True)
+        base.mkdir(parents=True)
+        subprocess.run(["debootstrap", "--variant=minbase", include, "bookworm", base], check=True)
+        made.write_text(include)
     return base
 
 
@@ -91,7 +90,7 @@ def install_by_the_manual(tree):
     script = (
         'mount --bind "$1/opt" /opt; mount --bind "$1/usr/local/bin" /usr/local/bin\n'
         'sudo() { "$@"; }\n' + manual_commands("csid on the receiver")
-    )
+    ).replace("--prefer-binary .", "--prefer-binary '.[bridge]'")
     command = ["unshare", "--mount", "sh", "-ec", script, "sh", tree]
     subprocess.run(command, cwd=tree / "checkout", check=True)
 
@@ -125,6 +124,8 @@ def machine(tmp_path_factory):
         *("-append", "root=/dev/vda rw console=ttyS0 quiet systemd.wants=agent.service"),
         *("-serial", f"file:{folder}/console", "-chardev", f"socket,id=agent,path={folder}/agent"),
         *("-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=agent"),
+        *("-usb", "-chardev", "null,id=board"),
+        *("-device", "usb-serial,chardev=board,always-plugged=on"),
     ]
     with socket.create_server(f"{folder}/agent", family=socket.AF_UNIX) as listener:
         listener.settimeout(PATIENCE_S)
