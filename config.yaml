@@ -25,8 +25,8 @@ models:
 # supervised gait test.
 freezes: watch
 
-# Settings for your room. A task is motion, gesture or gait. A source may have a `detect` of its
-# own, whose keys replace these. `csid replay FILE --config config.yaml` tries them.
+# Settings for your room. A task is motion, gesture, gait or custom. A source may have a `detect`
+# of its own, whose keys replace these. `csid replay FILE --config config.yaml` tries them.
 detect:
   # gait: off
   # motion:

@@ -27,7 +27,7 @@ class Mosquitto:
         require(self._program, "needs mosquitto")
         self.port, self.guarded, self._config = free_port(), free_port(), folder / "mosquitto.conf"
         self.url, self._stack = f"mqtt://127.0.0.1:{self.port}", ExitStack()
-        lines = ["user root", "per_listener_settings true", "set_tcp_nodelay true"]
+        lines = ["user root", "per_listener_settings true"]
         lines += [f"listener {self.guarded} 127.0.0.1", *guard]
         lines += [f"listener {self.port} 127.0.0.1", "allow_anonymous true"]
         self._config.write_text("\n".join(lines) + "\n")

@@ -27,7 +27,7 @@ class HomeAssistant:
     """Give it each message with `take`, and call `update` several times a second."""
 
     def __init__(self, config: BridgeConfig) -> None:
-        self._allow_replays = config.allow_replays
+        self._config = config
         self._topics = Topics(config.name or socket.gethostname().lower(), config.discovery_prefix)
         self._availability = availability(self._topics.root)
         self.broker = Broker(config, self._topics.root, will=(self._availability, OFFLINE))
@@ -101,7 +101,7 @@ class HomeAssistant:
             return False
         self._sent, self._online = {}, set()
         for topic, payload in retained.items():
-            if FREEZE in (payload, *topic.split("/")[3:]):  # they may no longer be shared
+            if not self._config.share_freezes and FREEZE in (payload, *topic.split("/")[3:]):
                 self.broker.publish(topic, "", retain=True)
             elif payload == ONLINE:
                 self._online.add(topic)
@@ -118,7 +118,7 @@ class HomeAssistant:
             self._devices[name].note_status(source, time.monotonic())
 
     def _admits(self, origin: Origin) -> bool:
-        return origin == "live" or self._allow_replays
+        return origin == "live" or self._config.allow_replays
 
     def _send_gesture(self, gesture: Gesture) -> None:
         self.update()  # Home Assistant drops an event of a type that it has not been told of

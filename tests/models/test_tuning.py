@@ -1,11 +1,14 @@
+import json
 import re
 from functools import cache
 from itertools import pairwise
 
 import pytest
+from click.testing import CliRunner
 from live_support import essence, stand_in_gait
 
 from csid.daemon import replay
+from csid.daemon.cli.commands.eval import command as evaluate
 from csid.daemon.config.settings import Config
 from csid.drivers.errors import UsageError
 from csid.drivers.simulator.recording import Link, simulate
@@ -141,16 +144,19 @@ def test_a_mistake_is_refused_by_its_name(write, models, detect, message):
         Config.load(write(f"detect: {detect}")).tune(models, None)
 
 
-def test_replay_takes_the_settings_of_a_source(tmp_path, write):
+def test_replay_and_eval_take_the_settings_of_a_source(tmp_path, write):
     (clip := tmp_path / "clips/walk/a.dat").parent.mkdir(parents=True)
     clip.write_bytes(two_walks())
     config = write("sources: [a, {name: hall, address: b, detect: {motion: off}}]")
+    args = ["motion", f"{tmp_path}/clips", "--json", "--config", str(config), "--source", "hall"]
 
     plain, general = list(replay(clip)), replay(clip, config=config)
     hall = list(replay(clip, config=config, source="hall", name="hall"))
+    scores = json.loads(CliRunner().invoke(evaluate, args, catch_exceptions=False).stdout)
 
     assert essence(general) == essence(plain) != essence(hall)
     assert essence(hall) == essence(it for it in plain if it.label != "motion")
     assert {it.source for it in hall} == {"hall"}
+    assert scores["unwatched_s"]["turned off"] > 20
     with pytest.raises(UsageError, match="no source 'attic': choose from a, hall"):
         replay(clip, config=config, source="attic")

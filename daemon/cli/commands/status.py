@@ -1,6 +1,7 @@
 """`csid status`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -14,14 +15,23 @@ if TYPE_CHECKING:
 
 
 @click.command("status")
+@options.config
 @options.connect
 @options.as_json
 @options.server_key
 @options.client_key
 def command(
-    connect: str | None, as_json: bool, server_key: str | None, client_key: str | None
+    config_path: Path | None,
+    connect: str | None,
+    as_json: bool,
+    server_key: str | None,
+    client_key: str | None,
 ) -> None:
     """Print the daemon's state. Exit with 1 unless every source and the journal are ok."""
+    if config_path and not connect:
+        from ...config.settings import Config
+
+        connect = Config.load(config_path).endpoint
     status = _ask(connect, server_key, client_key)
     click.echo(status.to_json() if as_json else "\n".join(_describe(status)))
     if problems := list(_problems(status)):

@@ -32,7 +32,8 @@ def test_all_is_well_only_while_packets_come_even_with_a_task_turned_off(tmp_pat
     assert text.startswith("room: ok, live")
     assert "gait     off: turned off in the config" in text
     assert {event.label for event in daemon.events} == {"motion"}
-    assert "no daemon is running" in ask("--connect", daemon.endpoint)[1]
+    config.write_text(f"publish: {daemon.endpoint}")
+    assert f"no daemon is running on {daemon.endpoint}:" in ask("--config", str(config))[1]
 
 
 @pytest.mark.parametrize(
