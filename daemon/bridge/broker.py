@@ -27,6 +27,7 @@ _KEEPALIVE_S: Final = 10  # the broker sends the last will after 1.5 times this 
 _LONGEST_RETRY_S: Final = 5
 _ANSWER_S: Final = 1.0
 _MAX_PASSWORD_BYTES: Final = 16 << 10
+_HUNG_UP: Final = "hung up: check the port, and whether it takes mqtt:// or mqtts://"
 
 log = structlog.get_logger()
 
@@ -116,6 +117,8 @@ class Broker:
                 f"has a certificate that cannot be trusted ({error.verify_message.rstrip('.')}): "
                 "use the host's name that it gives, and the CA file of its issuer"
             )
+        elif isinstance(error, ssl.SSLError | ConnectionResetError):
+            self._report(_HUNG_UP)
         else:
             self._report(f"cannot be reached ({getattr(error, 'strerror', None) or error})")
 
@@ -124,7 +127,7 @@ class Broker:
         if was_connected:
             self._report("has gone, or another bridge has this one's name")
         elif not self._problem:
-            self._report("closed the connection: check the port, and whether it needs mqtts://")
+            self._report(_HUNG_UP)
 
     def _on_message(self, _client: Client, _data: None, message: MQTTMessage) -> None:
         if message.topic == self._birth:
