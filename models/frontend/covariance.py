@@ -138,8 +138,9 @@ def _remove_slope(csi: Csi, layout: Layout) -> Csi:
     so refines what the last one left.
     """
     for lag, lower, place in _slope_steps(layout):
-        angle = -np.angle(total(csi[lower + lag] * csi[lower].conj())) * place
-        csi = csi * (np.cos(angle) + 1j * np.sin(angle))
+        # Not `*`, which swaps the factors of large arrays, and then rounds differently.
+        angle = -np.angle(total(np.multiply(csi[lower + lag], csi[lower].conj()))) * place
+        csi = np.multiply(csi, np.cos(angle) + 1j * np.sin(angle))
     return csi
 
 

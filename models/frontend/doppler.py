@@ -55,17 +55,21 @@ def _unit_matrices() -> NDArray[np.complex64]:
     return units
 
 
-def _band_filters() -> NDArray[np.complex64]:
-    """Hann windows of 125 ms without a mean, [step * filter, time in the window's middle]."""
+def _band_filters() -> Values:
+    """Hann windows of 125 ms without a mean, [step * filter, time in the window's middle].
+
+    The powers under a cosine and a sine add up to those at +f and -f.
+    """
     time = np.arange(SAMPLES_PER_FRAME) + 0.5
     taper = np.sin(np.pi * time / SAMPLES_PER_FRAME) ** 2
-    waves = np.exp(-2j * np.pi * np.outer([*_FILTER_HZ, *-_FILTER_HZ], time) / SAMPLE_RATE_HZ)
+    angle = 2 * np.pi * np.outer(_FILTER_HZ, time) / SAMPLE_RATE_HZ
+    waves = 2**0.5 * np.concatenate([np.cos(angle), np.sin(angle)])
     kernels = (waves - waves @ taper[:, None] / taper.sum()) * taper / taper.sum()
     steps = [
         np.pad(kernels, [(0, 0), (at, _REACH - len(time) - at)])
         for at in _STEP * np.arange(N_STEPS)
     ]
-    return np.array(np.concatenate(steps), np.complex64)
+    return np.array(np.concatenate(steps), np.float32)
 
 
 _UNITS: Final = _unit_matrices()
@@ -120,9 +124,8 @@ def take_spectra(echo: Echo, weights: Values, rate_hz: Values) -> Spectra:
     pair_power = np.zeros((n_windows, N_STREAMS, len(DOPPLER_HZ), N_ANTENNAS), np.float32)
     gain = real_bins(rate_hz) * _equaliser(rate_hz)
     pair_power[:, :n_streams] = summed.swapaxes(1, 2)[:, :, _BIN_ORDER] * gain[:, None, :, None]
-    middle = (parts[:, _MIDDLE] * (weights[:, _MIDDLE, None] > 0)).view(np.complex64)
-    filtered = _FILTERS @ middle.reshape(n_windows, _REACH, n_streams, -1).swapaxes(1, 2)
-    by_filter = np.vecdot(filtered, filtered).real.sum(axis=1).reshape(n_windows, N_STEPS, -1)
+    filtered = (_FILTERS * (weights[:, None, _MIDDLE] > 0)) @ parts[:, _MIDDLE]
+    by_filter = np.vecdot(filtered, filtered).reshape(n_windows, N_STEPS, -1)
     by_pair = pair_power.sum(axis=1)
     return Spectra(
         doppler=by_pair[..., 0] + by_pair[..., 1] + by_pair[..., 2],

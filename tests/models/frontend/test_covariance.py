@@ -40,3 +40,12 @@ def test_a_dead_antenna_does_not_count_whichever_it_is():
     spread = replace(two, csi=np.insert(two.csi, 1, 0, axis=2), layout=np.full(8, layout))
 
     assert to_covariances(spread).values == pytest.approx(to_covariances(two).values)
+
+
+@pytest.mark.parametrize("n_antennas", [1, 3])
+def test_a_large_block_rounds_as_a_small_one_does(n_antennas):
+    packets = room(times(2, 1000), n_antennas=n_antennas, n_subcarriers=104)
+
+    whole, part = to_covariances(packets), to_covariances(packets[:9])
+
+    np.testing.assert_array_equal(whole.values[..., :9], part.values)
