@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..drivers.arrays import CsiArrays, read_csi
+    from ..drivers.arrays import CsiArrays
+    from ..drivers.read_csi import read_csi
     from ..models.preprocessing import preprocess
     from .bus.client import subscribe
     from .playback.arrays import detect
@@ -18,7 +19,7 @@ _HOMES = {
     "CsiArrays": "..drivers.arrays",
     "detect": ".playback.arrays",
     "preprocess": "..models.preprocessing",
-    "read_csi": "..drivers.arrays",
+    "read_csi": "..drivers.read_csi",
     "replay": ".playback.files",
     "subscribe": ".bus.client",
 }

@@ -1,19 +1,14 @@
 """Packets as plain arrays, for people's own analyses, and the way back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .damage import damaged_s
 from .errors import CsidError
 from .packets import Csi, Layout, Packets, layout_of
-from .recordings import MAX_LOADED_BYTES, read_packets
-from .senders import parse_mac
-from .stream import PacketStream
 
 ABSENT: Final = np.complex64(complex(np.nan, np.nan))
 _BLOCK_PACKETS: Final = 4096
@@ -125,59 +120,3 @@ class Pattern(NamedTuple):
     def within(self, start: int, end: int) -> "Pattern":
         """The same for a range of packets."""
         return self._replace(packets=self.packets[slice(*self.packets.searchsorted([start, end]))])
-
-
-def read_csi(
-    path: str | Path, *, sender: str | int | None = None, scaled: bool = True
-) -> CsiArrays:
-    """The packets of any radio's recording, `scaled` as its MATLAB tools do.
-
-    Damaged records are left out. Without a `sender`, a MAC address, the busiest is followed.
-    """
-    stream = PacketStream(parse_mac(sender) if isinstance(sender, str) else sender, scaled=scaled)
-    blocks, n_bytes = [], 0
-    for block in filter(len, read_packets(path, stream)):
-        blocks.append(block)
-        _check_size(path, n_bytes := n_bytes + block.csi.nbytes)
-    if not blocks:
-        raise CsidError(f"{path} has no packet that can be timed")
-    parts = [list(block.by_layout()) for block in blocks]
-    layouts = {layout for own in parts for layout, _ in own}
-    hz = np.unique(np.concatenate([it.subcarrier_hz for it in layouts]))
-    n_antennas = max(block.csi.shape[2] for block in blocks)
-    shape = sum(map(len, blocks)), len(hz), n_antennas, max(it.n_streams for it in layouts)
-    _check_size(path, int(np.prod(shape)) * ABSENT.nbytes)
-    rest = Packets.join([_without_csi(block) for block in blocks])
-    csi, start = np.empty(shape, np.complex64), 0
-    for own in parts:
-        block = blocks.pop(0)  # so that its memory is freed as the result fills
-        _place(block, own, hz, csi[start : (start := start + len(block))])
-    about = rest.layout[0].radio, damaged_s(stream, float(rest.time_s[-1]))
-    return CsiArrays(rest.time_s, csi, hz, rest.rss_dbm, rest.breaks, *about)
-
-
-def _check_size(path: str | Path, n_bytes: int) -> None:
-    if n_bytes > MAX_LOADED_BYTES:
-        raise CsidError(
-            f"{path} is over the limit of {MAX_LOADED_BYTES >> 30} GiB of CSI: use a part"
-        )
-
-
-def _without_csi(block: Packets) -> Packets:
-    none = np.empty((len(block), 0, 0, 0), np.complex64)
-    return Packets(block.time_s, block.breaks, none, block.layout, block.rss_dbm, block.sender)
-
-
-def _place(
-    block: Packets, parts: Sequence[tuple[Layout, Any]], hz: NDArray[np.float64], out: Csi
-) -> None:
-    """Copy the live cells to their frequencies, and mark the others absent."""
-    for layout, own in parts:
-        sizes = len(layout.subcarrier_hz), len(layout.antennas), layout.n_streams
-        cells = block.csi[own, : sizes[0], :, : sizes[2]]
-        if sizes != out.shape[1:]:
-            rows = hz.searchsorted(layout.subcarrier_hz)[:, None]
-            spread = np.full((len(cells), *out.shape[1:]), ABSENT)
-            spread[:, rows, layout.antennas, : sizes[2]] = cells[:, :, layout.antennas]
-            cells = spread
-        out[own] = cells

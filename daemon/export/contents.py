@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...drivers.arrays import read_csi
+from ...drivers.read_csi import read_csi
 from ...drivers.span import Span
 from ...models.datasets.labels import LabelledRecording
 from ...models.datasets.spans import check_within

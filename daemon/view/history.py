@@ -23,7 +23,7 @@ def usual_journal() -> Path | None:
 def history_message(folder: Path | None) -> dict[str, Any]:
     """Events and outages, or a note on why there are none."""
     if folder is None:
-        return _without_journal("no journal of this is on this machine")
+        return _without_journal("no journal was found")
     try:
         if not os.access(folder, os.R_OK | os.X_OK):
             return _without_journal(f"{folder} cannot be read")

@@ -1,0 +1,48 @@
+"""Times `read_csi` beside csiread, and the other array calls, on simulated input.
+
+Alone: python benchmarks/arrays.py
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would count as processor time
+
+import csiread
+from offline import MOTION, cpu_s, run
+from table import CSID, Row, show
+
+from csid.daemon import detect, preprocess, read_csi
+from csid.drivers.simulator.recording import Link, simulate
+
+
+def _with_csiread(path: Path, n_tx: int) -> None:
+    """The quickest way: the shape is known, and the scaling is in place."""
+    reader = csiread.Intel(str(path), nrxnum=3, ntxnum=n_tx, if_report=False)
+    reader.read()
+    reader.get_scaled_csi(inplace=True)
+
+
+def rows(folder: Path) -> Iterator[Row]:
+    """Processor time for a clip of 10 s at 100 Hz, and for a minute at 1 kHz."""
+    path = folder / "arrays.dat"
+    for scene, rate_hz, n_tx in [("slow_walk:10", 100, 1), (MOTION, 1000, 1), (MOTION, 1000, 3)]:
+        path.write_bytes(simulate(scene, Link(rate_hz, n_tx=n_tx))[0])
+        arrays = read_csi(path)
+        ours_s, theirs_s = cpu_s(partial(read_csi, path)), cpu_s(partial(_with_csiread, path, n_tx))
+        cleaning_s, detecting_s = (cpu_s(partial(call, arrays)) for call in (preprocess, detect))
+        export = run(CSID, "export", path, "--out", folder / "arrays.npz")
+        yield Row(
+            f"Arrays of {len(arrays.time_s):,} packets, 3x{n_tx}",
+            f"`read_csi` {1e3 * ours_s:.0f} ms, {ours_s / theirs_s:.2f}x csiread's time; "
+            f"`preprocess` {cleaning_s:.2f} s; `detect` {detecting_s:.2f} s; "
+            f"`csid export` {export.wall_s:.1f} s, {export.peak_mb:.0f} MB",
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        show(rows(Path(scratch)))
