@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Final
 
 from ...drivers.errors import UsageError
 from ...drivers.recordings import find_recordings
-from ...models.datasets.labels import LabelledRecording, table_in
+from ...models.datasets.labels import LabelledRecording, read_rows, table_in
+from ...models.datasets.tables import NoHeadingError
 from ..labels.label_set import LabelSet
 
 SUFFIXES: Final = (".npz", ".mat")
@@ -18,7 +19,8 @@ def labelled_recordings(path: Path, rules: Sequence[str]) -> list[LabelledRecord
     """Every recording at a path. Those that no table or folder labels have no spans."""
     files = [*map(Path, find_recordings([path]))]
     folders = [path, *path.resolve().parents[:_LEVELS_UP]]
-    source = next(filter(None, (table_in(it) for it in folders if it.is_dir())), None)
+    tables = filter(None, (table_in(it) for it in folders if it.is_dir()))
+    source = next((it for it in tables if it.parent == path or _lists_any(it, files)), None)
     if source is None and path.is_dir() and all(file.parent != path for file in files):
         source = path
     labelled = LabelSet([source] if source else [], rules).recordings
@@ -27,6 +29,14 @@ def labelled_recordings(path: Path, rules: Sequence[str]) -> list[LabelledRecord
     for recording, file in zip(recordings, files, strict=True):
         recording.path = file
     return recordings
+
+
+def _lists_any(table: Path, files: Sequence[Path]) -> bool:
+    names = {file.name for file in files}
+    try:
+        return any(PureWindowsPath(row["path"]).name in names for _, row in read_rows(table))
+    except NoHeadingError:  # a table of another kind
+        return False
 
 
 def destinations(path: Path, files: Sequence[Path], out: Path, kind: str | None) -> list[Path]:

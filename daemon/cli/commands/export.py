@@ -48,14 +48,14 @@ def command(
     from ...export.formats import EXPORT, write_arrays
     from ...export.plan import destinations, labelled_recordings
     from ...labels.showing import with_progress
-    from ...process.text import plain, printable
+    from ...process.text import plain
 
     recordings = labelled_recordings(path, rules)
     targets = destinations(path, [it.path for it in recordings], out, kind)
     for recording, target in zip(recordings, targets, strict=True):
         if target.exists() or not path.is_dir():
             check_output(target, EXPORT, [recording.path])
-    chosen, written = load_models(models, freezes or "watch"), []
+    chosen, written, blind_spots = load_models(models, freezes or "watch"), [], []
     for recording, target in with_progress([*zip(recordings, targets, strict=True)], "exporting"):
         try:
             contents = contents_of(recording, chosen, sender)
@@ -65,10 +65,13 @@ def command(
         make_folder(target.parent)
         write_arrays(target, contents)
         written.append(recording)
-        for sentence in contents.pop("unwatched"):
-            complain(plain(f"{printable(str(recording.path))}: {sentence}"))
-        contents.clear()
+        if len(sentences := contents["unwatched"]):
+            blind_spots.append(plain(f"{contents['path']}: {'; '.join(sentences)}"))
+        contents.clear()  # before the next recording is read
         click.echo(target)
+    if blind_spots:
+        others = f" (and {len(blind_spots) - 1} more files: see their `unwatched`)"
+        complain(blind_spots[0] + (others if len(blind_spots) > 1 else ""))
     if written:
         n_labelled = sum(bool(it.spans) for it in written)
         click.echo(f"files: {len(written)}, with labels: {n_labelled}", err=True)
