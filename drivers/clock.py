@@ -15,6 +15,7 @@ _STEP_BACK_US: Final = 20_000  # less than this is packets out of order, not a n
 _DEAD_AFTER: Final = 64  # the frames of one aggregate, at most 64, may share a timestamp
 _MIN_INTERVAL_US: Final = 200
 _SLACK_S: Final = 3.0  # that buffers on the way may add
+_DRIFT: Final = 1e-3  # more than the radio's clock loses on the host's
 _WRAP_US: Final = 2**32
 _MAX_COUNTER_GAP: Final = 2**15  # a larger one is a driver that was reloaded, not a loss
 
@@ -23,9 +24,9 @@ class StreamClock:
     """Times the records of one stream.
 
     Wraps are undone and gaps are kept. Over a backward step or a `restart`, time advances by the
-    host's clock if arrival times are given, else by one packet interval. A gap that the
-    host's clock did not see is a step too. A clock that stands still is replaced by the arrival
-    times, else by `fallback_rate_hz`.
+    host's clock if arrival times are given, else by one packet interval. A gap that would take
+    the stream ahead of the host's clock is a step too. A clock that stands still is replaced by
+    the arrival times, else by `fallback_rate_hz`.
     """
 
     def __init__(self, fallback_rate_hz: float = DEFAULT_FALLBACK_RATE_HZ) -> None:
@@ -42,10 +43,12 @@ class StreamClock:
         self._repeats = _DEAD_AFTER
         self._arrival_s: float | None = None
         self._began_s = 0.0  # the first arrival
+        self._behind_s = 0.0  # how late the last arrival was, as after a stall
+        self._is_restarted = False
 
     def restart(self) -> None:
-        """Note that what follows comes from a new connection, whose clock may be another."""
-        self._stamp = self._counter = None
+        """Note a new connection. Its clock is taken for another, unless it runs on unbroken."""
+        self._is_restarted = True
 
     def time(self, records: Decoded, arrival_s: float | None = None, *, final: bool) -> Packets:
         """Time the next records, which had all arrived at `arrival_s` on a monotonic clock."""
@@ -53,6 +56,9 @@ class StreamClock:
             records, self._held = Decoded.join([self._held, records]), None
         if not len(records):
             return NO_PACKETS
+        if self._is_restarted and not 0 < self._deltas(records)[0] <= _JUMP_US:
+            self._stamp = self._counter = None
+        self._is_restarted = False
         deltas = self._deltas(records)
         breaks = np.zeros(len(records), bool)
         if deltas.min() <= 0 or deltas.max() > _JUMP_US:
@@ -64,15 +70,21 @@ class StreamClock:
             self._repeats, self._interval_us = 0, int(deltas[-1])
         radio_us = self._now_us + np.cumsum(deltas)
         time_us = np.maximum.accumulate(np.maximum(radio_us, self._latest_us))
+        self._note_arrival(arrival_s, (int(time_us[-1]) - self._latest_us) / 1e6)
         self._now_us, self._latest_us = int(radio_us[-1]), int(time_us[-1])
         self._stamp = int(records.timestamp_us[-1])
-        if self._arrival_s is None and arrival_s is not None:
-            self._began_s = arrival_s
-        self._arrival_s = arrival_s
         self._count_losses(records.counter)
         return Packets(
             time_us / 1e6, breaks, records.csi, records.layout, records.rss_dbm, records.sender
         )
+
+    def _note_arrival(self, arrival_s: float | None, advance_s: float) -> None:
+        if arrival_s is not None and self._arrival_s is None:
+            self._began_s = arrival_s
+        elif arrival_s is not None and self._arrival_s is not None:
+            waited_s = (arrival_s - self._arrival_s) * (1 - _DRIFT)
+            self._behind_s = max(0, self._behind_s + waited_s - advance_s)
+        self._arrival_s = arrival_s
 
     def _count_losses(self, counters: NDArray[np.uint16]) -> None:
         before = np.empty(len(counters), np.uint16)
@@ -129,7 +141,8 @@ class StreamClock:
         if self._latest_us < 0:
             deltas[0], unknown[0] = 1, False
         if arrival_s is not None and self._arrival_s is not None and unknown.any():
-            spare_us = (arrival_s - self._arrival_s) * 1e6 - deltas[~unknown].sum()
+            host_s = arrival_s - self._arrival_s + self._behind_s
+            spare_us = host_s * 1e6 - deltas[~unknown].sum()
             # Faster than any link is a recording being piped in, which is timed as a file is.
             if spare_us >= _MIN_INTERVAL_US * unknown.sum():
                 deltas[unknown] = round(spare_us / unknown.sum())
@@ -142,4 +155,4 @@ class StreamClock:
         host_s = self._arrival_s - self._began_s
         if host_s < _SLACK_S or self._latest_us / 1e6 > 1.01 * host_s + _SLACK_S:
             return math.inf
-        return (arrival_s - self._arrival_s + _SLACK_S) * 1e6
+        return (arrival_s - self._arrival_s + self._behind_s + _SLACK_S) * 1e6

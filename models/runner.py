@@ -1,7 +1,8 @@
 """One model on one stream: when it is on, and which of its episodes are open."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from itertools import groupby
 from typing import Final
@@ -75,6 +76,22 @@ class ModelRunner:
         self._open, self.activity = {}, None
         return found
 
+    def pause(self, last_s: float) -> tuple[list[Detection], Callable[[], list[Detection]]]:
+        """Interrupt, and give a way to go on from here should the signal prove unbroken."""
+        detector = deepcopy(self.detector, {id(self.card): self.card})
+        activity, starts = self.activity, dict(self._open)
+        found = self.interrupt("signal_lost", last_s, last_s)
+
+        def resume() -> list[Detection]:
+            if found != [start.ended("signal_lost", last_s, last_s) for start in starts.values()]:
+                return []  # the detector has decided something, which it must not do twice
+            self.detector, self.activity = detector, activity
+            for kind, start in starts.items():
+                self._open[kind] = replace(start, start_s=last_s, decided_s=last_s)
+            return list(self._open.values())
+
+        return found, resume
+
     def _judge(self, frames: Frames | v1.Frames, radio: str) -> list[Shortfall | None]:
         """For each decision, what the link lacks."""
         if not (self.enabled and self.card.suits(radio)):
@@ -90,7 +107,12 @@ class ModelRunner:
             if detection.topic.endswith(".start"):
                 self._open[detection.kind] = detection
             elif detection.topic.endswith(".end"):
-                del self._open[detection.kind]
+                start_s = self._open.pop(detection.kind).start_s
+                if detection.start_s < start_s:  # it was taken up again after a pause
+                    yield replace(
+                        detection, start_s=start_s, end_s=max(start_s, detection.end_s or 0)
+                    )
+                    continue
             elif detection.topic == ACTIVITY:
                 self.activity = detection.label
             yield detection

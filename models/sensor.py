@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from operator import attrgetter
 from typing import Final
 
@@ -18,6 +19,7 @@ from .watched import Sight
 
 _RATE_SPAN_S: Final = 2.0
 _FOREIGN_FRAMES: Final = 40
+_MAX_SPARSE_WAIT_S: Final = 10.0  # a longer one is no signal, rather than a slow link
 _MAX_EMPTY_SEGMENTS: Final = 2  # in a row; packets so far apart make no frames
 
 
@@ -35,6 +37,7 @@ class Sensor:
         self._in_segment = self._has_frames = False
         self._n_empty_segments = 0
         self._arrivals: deque[tuple[float, int]] = deque()  # stream time, packets until then
+        self._resume: Callable[[], list[Detection]] | None = None  # undoes a `pause`
         self._foreign: deque[float] = deque(maxlen=_FOREIGN_FRAMES)
 
     @property
@@ -46,6 +49,11 @@ class Sensor:
     def activity(self) -> str | None:
         """The present one; None with no signal, or with no model on that tells activities."""
         return next((runner.activity for runner in self.runners if runner.activity), None)
+
+    @property
+    def n_packets(self) -> int:
+        """How many have been pushed."""
+        return self._arrivals[-1][1] if self._arrivals else 0
 
     @property
     def rate_hz(self) -> float:
@@ -81,6 +89,9 @@ class Sensor:
         for after_gap, block in split_at_gaps(packets, self.last_s):
             if after_gap:
                 found += self.interrupt("signal_lost")
+            elif self._resume:
+                found += self._resume()
+            self._resume = None
             if not self._in_segment:
                 self._begin_segment(float(block.time_s[0]))
             self.last_s = float(block.time_s[-1])
@@ -89,19 +100,48 @@ class Sensor:
 
     def interrupt(self, reason: Interruption) -> list[Detection]:
         """The packets have stopped: decide what is pending. More may be pushed later."""
+        self._resume = None
         if not self._in_segment:
             return []
+        self._end_segment()
+        # Stream time stands still without packets, so live and replay date this alike.
+        last_s = self.last_s
+        return [it for runner in self.runners for it in runner.interrupt(reason, last_s, last_s)]
+
+    def pause(self) -> list[Detection]:
+        """A live stream has fallen silent: interrupt it, but be ready for a mere stall.
+
+        If the next packets follow on unbroken, they are seen as if there had been no silence,
+        and the episodes that were ended here begin again.
+        """
+        if not self._in_segment:
+            return []
+        state = copy(self._front_end), copy(self._front_end_v1), self.moving, self._n_empty_segments
+        self._end_segment()
+        paused = [runner.pause(self.last_s) for runner in self.runners]
+
+        def resume() -> list[Detection]:
+            self._front_end, self._front_end_v1, self.moving, self._n_empty_segments = state
+            self._in_segment = True
+            return [it for _, resume_runner in paused for it in resume_runner()]
+
+        self._resume = resume
+        return [it for found, _ in paused for it in found]
+
+    def pass_over(self, sight: Sight, until_s: float) -> None:
+        """Account for packets that were kept from an interrupted sensor."""
+        self._resume = None
+        for runner in self.runners:
+            runner.watched.extend(sight, until_s)
+
+    def _end_segment(self) -> None:
         self._front_end.restart()
         if self._front_end_v1:
             self._front_end_v1.restart()
         self._in_segment = self.moving = False
         self._n_empty_segments = 0 if self._has_frames else self._n_empty_segments + 1
-        found = []
         for runner in self.runners:
             runner.watched.extend(runner.sight if self._has_frames else Sight.TOO_SLOW, self.last_s)
-            # Stream time stands still without packets, so live and replay date this alike.
-            found += runner.interrupt(reason, self.last_s, self.last_s)
-        return found
 
     def run(self, blocks: Iterable[Packets]) -> Iterator[Detection]:
         """The detections of a whole recording. Episodes are ended even if it turns out damaged."""
@@ -117,10 +157,9 @@ class Sensor:
 
     def _begin_segment(self, first_s: float) -> None:
         self._in_segment, self._has_frames = True, False
+        is_sparse = self._n_empty_segments and first_s - self.last_s <= _MAX_SPARSE_WAIT_S
         for runner in self.runners:
-            runner.watched.extend(
-                Sight.TOO_SLOW if self._n_empty_segments else Sight.NO_SIGNAL, first_s
-            )
+            runner.watched.extend(Sight.TOO_SLOW if is_sparse else Sight.NO_SIGNAL, first_s)
             if self._n_empty_segments >= _MAX_EMPTY_SEGMENTS:
                 runner.note_sparse(min(self.rate_hz, 1))
 
@@ -128,7 +167,7 @@ class Sensor:
         if not len(packets):
             return
         last_s = float(packets.time_s[-1])
-        total = len(packets) + (self._arrivals[-1][1] if self._arrivals else 0)
+        total = len(packets) + self.n_packets
         if not self._arrivals:
             self._arrivals.append((float(packets.time_s[0]), 1))
         self._arrivals.append((last_s, total))

@@ -11,6 +11,7 @@ class Sight(StrEnum):
     WATCHED = "watched"
     NO_SIGNAL = "no signal"
     TOO_SLOW = "too slow"
+    TOO_FAST = "too fast"
     BURSTS = "bursts"
     FEW_ANTENNAS = "too few antennas"
     OTHER_RADIO = "not measured on this radio"

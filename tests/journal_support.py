@@ -13,6 +13,12 @@ MODELS = [
         "labels": ["still", "slow_walk", "fast_walk", "fog"],
         "simulated_labels": ["fog"],
         "trained_on": ["a made-up set of walks"],
+        "setting": "watch",
+        "measurements": [
+            {"setting": "watch", "rate_hz": rate_hz, "recall": recall, "specificity": 0.95}
+            | {"false_starts_an_hour": 16, "simulated": True}
+            for rate_hz, recall in [(20, 0.2), (100, 0.39), (1000, 0.36)]
+        ],
     },
     {"name": "waver", "task": "gesture", "labels": [], "simulated_labels": [], "trained_on": []},
 ]
@@ -25,21 +31,25 @@ def at(text):
 
 
 class Run:
-    """One run of a daemon with one source. It leaves a sign of life every 10 s."""
+    """One run of a daemon with one source. It leaves a sign of life every 10 s.
 
-    def __init__(self, name, start, source="hall", origin="live"):
+    Without `accounts` it writes as the first release did.
+    """
+
+    def __init__(self, name, start, source="hall", origin="live", accounts=True, rate_hz=100):
         self.lines = []  # when it was written, and the line
         self._name, self._start = name, at(start)
         self._source = {"source": source, "origin": origin}
         self._now = self._start
         self._facts = {"state": "waiting", "models_on": [], "activity": None, "episode": None}
+        self._accounts, self._accounted_s, self._rate_hz = accounts, 0, rate_hz
         self._open_file(continued=False)
 
     def state(self, when, state, models_on=("walker", "waver")):
         self.live_until(when)
         models_on = [] if state == "no_signal" else list(models_on)
         self._facts |= {"state": state, "models_on": models_on, "activity": None}
-        self._note("journal.source", **self._source, **self._facts)
+        self._note_state()
 
     def does(self, when, label):
         self._event("activity", at(when), label, None, 1)
@@ -69,19 +79,44 @@ class Run:
             day, self._now = self._now.date(), min(end, self._now + timedelta(seconds=10))
             if self._now.date() != day:
                 self._open_file(continued=True)
+            self._account()
             self._note("journal.alive")
 
     def sleep_until(self, when):
-        self._now = at(when)
-        self._note("journal.alive")
+        slept_s, self._now = (at(when) - self._now).total_seconds(), at(when)
+        self._accounted_s += slept_s
+        self._note("journal.alive", **({"suspended_s": slept_s} if self._accounts else {}))
 
     def stop(self, when):
         self.live_until(when)
         self._note("journal.stop")
 
+    def _account(self):
+        start_s, self._accounted_s = self._accounted_s, self._stream_s()
+        if self._accounts and self._facts["state"] not in ("waiting", "no_signal"):
+            on = self._facts["models_on"]
+            spans = {
+                it["task"]: [
+                    ["watched" if it["name"] in on else "too slow", start_s, self._accounted_s]
+                ]
+                for it in MODELS
+            }
+            packets = round(self._rate_hz * (self._accounted_s - start_s))
+            anchors = [{"stream_s": 0, "time": self._start.isoformat()}]
+            self._note(
+                "journal.watched", **self._source, packets=packets, spans=spans, anchors=anchors
+            )
+
+    def _stream_s(self):
+        return (self._now - self._start).total_seconds()
+
     def _open_file(self, continued):
         self._note("journal.run", continued=continued, models=MODELS)
-        self._note("journal.source", **self._source, **self._facts)
+        self._note_state()
+
+    def _note_state(self):
+        stream_s = 0 if self._facts["state"] == "waiting" else self._stream_s()
+        self._note("journal.source", **self._source, **self._facts, stream_s=stream_s)
 
     def _note(self, topic, **fields):
         line = {"schema": 1, "topic": topic, "run": self._name, "time": self._now.isoformat()}
@@ -108,9 +143,9 @@ def save(folder, *runs):
     return folder
 
 
-def eventful_night(source="hall", gesture="wave"):
+def eventful_night(source="hall", gesture="wave", accounts=True):
     """Two runs. The local day changes at 00:00 and the journal's file at 01:00."""
-    first = Run("first", "14 22:00:00", source)
+    first = Run("first", "14 22:00:00", source, accounts=accounts)
     first.state("14 22:00:10", "ok")  # no signal for 10 s
     first.does("14 22:00:10", "still")
     first.does("14 22:10:00", "slow_walk")  # 120 s, and 172 s after the freeze
@@ -128,7 +163,7 @@ def eventful_night(source="hall", gesture="wave"):
     cut_short = first.freeze("15 01:31:00")
     first.live_until("15 01:31:12")  # then a crash: down for 1,728 s
 
-    second = Run("second", "15 02:00:00", source)
+    second = Run("second", "15 02:00:00", source, accounts=accounts)
     second.close_crashed(cut_short, 12)
     second.state("15 02:00:00", "ok")
     second.does("15 02:00:00", "still")

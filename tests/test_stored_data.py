@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import datetime
 
 import pytest
 
@@ -34,4 +35,8 @@ def test_its_journal_gives_the_figures_that_it_gave():
 
     rows = map(json.loads, result.stdout.splitlines())
     for row, expected in zip(rows, lines("report.jsonl"), strict=True):
+        # Since then, the rest of the day after a clean stop counts as not running.
+        rest = datetime.fromisoformat(row["end"]) - datetime.fromisoformat(expected.pop("end"))
+        for key in ("missing_s", "not_running_s"):
+            assert row[key] == pytest.approx(expected.pop(key) + rest.total_seconds(), abs=0.002)
         assert {key: row[key] for key in expected} == expected

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...drivers.packets import Packets
 from ...drivers.stream import PacketStream
-from ...models.detection import Interruption
+from ...models.detection import Detection, Interruption
 from ...models.frontend.frames import DOPPLER_HZ, GATE_DB, Frames
 from ...models.runner import ModelRunner
 from ...models.sensor import Sensor
@@ -60,6 +60,7 @@ class Pipeline:
         builder.simulated |= bool(path and is_simulated(path))  # the source may have another name
         self._silence: State | None = "waiting"
         self._rss_dbm: list[float] = []
+        self._held: list[Detection] = []
 
     @property
     def state(self) -> State:
@@ -74,20 +75,27 @@ class Pipeline:
         """Whether packets are reaching the sensor."""
         return self._silence is None
 
-    def push(self, packets: Packets) -> list[Event]:
-        """Take the next packets."""
+    def push(self, packets: Packets, *, hold: bool = False) -> list[Event]:
+        """Take the next packets. With `hold`, their events wait to be dated and released."""
         if not len(packets):
             return []
         watched = self._bus is not None and self._bus.wants("picture")
         self.sensor.on_frames = self._send_picture if watched else None
         self._silence = None
         self._rss_dbm = packets.rss_dbm[-1].tolist()
-        return self.builder.build(self.sensor.push(packets))
+        self._held += self.sensor.push(packets)
+        return [] if hold else self.release()
+
+    def release(self) -> list[Event]:
+        """The events that were held."""
+        held, self._held = self._held, []
+        return self.builder.build(held)
 
     def interrupt(self, reason: Interruption, state: State) -> list[Event]:
         """Decide what is pending and end the open episodes. Packets may follow."""
-        had_signal, self._silence = self.has_signal, state
-        return self.builder.build(self.sensor.interrupt(reason)) if had_signal else []
+        self._silence = state
+        self._held += self.sensor.pause() if state == "no_signal" else self.sensor.interrupt(reason)
+        return self.release()
 
     def status(
         self,

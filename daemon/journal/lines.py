@@ -10,17 +10,21 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Final, Literal, Self, TypeAlias
 
-from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from ...drivers.errors import CsidError
 from ...drivers.inputs import read_lines
 from ...models.store.card import Measurement, ModelCard
 from ..events import Event, Origin, Part, Status, Versioned, by_topic
+from ..recording.sidecar import Anchor
 
 ALIVE_INTERVAL_S: Final = 10.0  # each second while a freeze is open
 MAX_LINE_BYTES: Final = 8 << 20  # above the blocks of zeros that a power cut can leave
 MAX_UNREADABLE_LINES: Final = 10_000  # in a row
 DOWN_AFTER_S: Final = 30.0  # a run that wrote nothing for longer was not watching meanwhile
+PACKED: Final = (".gz", ".xz")
+
+SightSpan: TypeAlias = tuple[str, FiniteFloat, FiniteFloat]  # a `Sight`, from and to in stream time
 
 
 class ModelInfo(Part):
@@ -71,12 +75,25 @@ class SourceNote(Note):
     activity: str | None  # as it stood then; `activity` events change it
     episode: str | None
     stream_s: float = 0  # of the latest packet
+    seeks_freezes: bool = True  # False if the config has them ignored
+
+
+class WatchedNote(Note):
+    """The sensor's account of one source since the last such line. The first release wrote none."""
+
+    topic: Literal["journal.watched"] = "journal.watched"
+    source: str
+    origin: Origin
+    packets: int
+    spans: dict[str, list[SightSpan]]  # by task; in the time between them there was no signal
+    anchors: list[Anchor]  # they date the spans and the events, and overrule those at or after them
 
 
 class AliveNote(Note):
     """A sign of life. A run without a `journal.stop` crashed after its last line."""
 
     topic: Literal["journal.alive"] = "journal.alive"
+    suspended_s: float = 0  # for so long before `time` the daemon did not get to work
 
 
 class StopNote(Note):
@@ -85,9 +102,9 @@ class StopNote(Note):
     topic: Literal["journal.stop"] = "journal.stop"
 
 
-Line: TypeAlias = Event | RunNote | SourceNote | AliveNote | StopNote
+Line: TypeAlias = Event | RunNote | SourceNote | WatchedNote | AliveNote | StopNote
 _LINE: Final[TypeAdapter[Line | Status]] = by_topic(
-    Status, RunNote, SourceNote, AliveNote, StopNote
+    Status, RunNote, SourceNote, WatchedNote, AliveNote, StopNote
 )
 
 
@@ -100,7 +117,13 @@ def written_at(line: Line) -> datetime | None:
 
 def journal_files(folder: Path) -> list[Path]:
     """The days of a journal, oldest first."""
-    return sorted(folder.glob("????-??-??.jsonl"))
+    found = (it for end in ("", *PACKED) for it in folder.glob(f"????-??-??.jsonl{end}"))
+    return sorted(found, key=file_order)
+
+
+def file_order(path: Path) -> tuple[str, bool]:
+    """By day. A day that was packed before it was over goes on in a plain file."""
+    return path.name.partition(".jsonl")[0], path.suffix == ".jsonl"
 
 
 def read_journal(path: Path) -> Iterator[Line | None]:

@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Final, Self, cast
@@ -15,9 +15,18 @@ from typing import Any, Final, Self, cast
 import structlog
 
 from ...drivers.errors import CsidError
+from ...models.tasks import FREEZE
 from ..bus.endpoints import is_ours
 from ..bus.publisher import Run
-from ..events import EVENT_CLASSES, EpisodeEnd, EpisodeStart, JournalStatus, SourceStatus
+from ..events import (
+    EVENT_CLASSES,
+    STATUS_INTERVAL_S,
+    EpisodeEnd,
+    EpisodeStart,
+    Event,
+    JournalStatus,
+    SourceStatus,
+)
 from ..process.text import printable
 from .lines import (
     ALIVE_INTERVAL_S,
@@ -27,6 +36,7 @@ from .lines import (
     RunNote,
     SourceNote,
     StopNote,
+    WatchedNote,
     journal_files,
     read_journal,
     written_at,
@@ -34,6 +44,7 @@ from .lines import (
 
 SERVICE_STATE: Final = Path("/var/lib/csid")
 MAX_WAITING: Final = 20_000  # lines kept in memory while the disk refuses them
+_SUSPENDED_AFTER_S: Final = STATUS_INTERVAL_S + 2  # between two ticks
 _DISK_FULL: Final = (errno.ENOSPC, errno.EDQUOT)
 
 log = structlog.get_logger()
@@ -66,7 +77,7 @@ class Journal:
         self._waiting: deque[tuple[date, Line]] = deque(maxlen=MAX_WAITING)
         self._day: date | None = None
         self._sources: dict[str, SourceNote] = {}
-        self._noted_s = time.monotonic()
+        self._noted_s, self._ticked, self._has_news = time.monotonic(), _now(), False
         self._unsynced: set[Path] = set()
         self._syncer = threading.Thread()
         self._lock: int | None = None
@@ -99,17 +110,20 @@ class Journal:
     def close_crashed_episodes(self) -> list[EpisodeEnd]:
         """Write and return an end for each episode that a dead run left open."""
         starts: dict[str, EpisodeStart] = {}
-        last_sign: dict[str, datetime] = {}
+        seen_s: dict[tuple[str, str, str], float] = {}  # the latest stream time of each source
         for path in journal_files(self.folder)[-2:]:  # an episode may span midnight
             for line in _readable_lines(path):
                 if isinstance(line, EpisodeStart):
                     starts[line.episode] = line
                 elif isinstance(line, EpisodeEnd):
                     starts.pop(line.episode, None)
-                if written := written_at(line):
-                    last_sign[line.run] = max(written, last_sign.get(line.run, written))
+                if isinstance(line, Event):
+                    seen_s[line.run, line.source, line.origin] = line.decided_s
+                elif isinstance(line, WatchedNote) and line.spans:
+                    ends_s = (end_s for spans in line.spans.values() for _, _, end_s in spans)
+                    seen_s[line.run, line.source, line.origin] = max(ends_s, default=0)
         ends = [
-            self._crash_end(start, last_sign.get(start.run))
+            self._crash_end(start, seen_s[start.run, start.source, start.origin])
             for start in starts.values()
             if self._claim(start.run)
         ]
@@ -123,14 +137,26 @@ class Journal:
         self.write(note)
         self._sources[name] = note
 
-    def tick(self, sources: dict[str, SourceStatus]) -> None:
-        """Once a second: leave a sign of life, retry what waits, and have the disk catch up."""
+    def tick(self, sources: dict[str, SourceStatus], watched: Iterable[WatchedNote] = ()) -> None:
+        """Once a second: leave a sign of life, retry what waits, and have the disk catch up.
+
+        `watched` is drawn on only when its lines are due, so a generator can save making them.
+        """
         for name, note in self._sources.items():
             self._sources[name] = note.model_copy(update=_facts(sources[name]))
         frozen = any(note.episode for note in self._sources.values())
-        if frozen or time.monotonic() - self._noted_s >= ALIVE_INTERVAL_S:
+        before, self._ticked = self._ticked, _now()  # the monotonic clock stops in a suspend
+        away_s = (self._ticked - before).total_seconds()
+        suspended_s = round(away_s, 3) if away_s > _SUSPENDED_AFTER_S else 0
+        is_due = frozen or suspended_s or time.monotonic() - self._noted_s >= ALIVE_INTERVAL_S
+        if is_due or self._has_news:
+            self._has_news = False
+            for line in watched:
+                if line.spans:
+                    self.write(line)
+        if is_due:
             self._noted_s = time.monotonic()
-            self.write(AliveNote(run=self._run.id, time=_now()))
+            self.write(AliveNote(run=self._run.id, time=self._ticked, suspended_s=suspended_s))
         elif self._waiting:
             self._flush()
         if self._unsynced and not self._syncer.is_alive():
@@ -141,6 +167,7 @@ class Journal:
     def write(self, line: Line) -> None:
         """Append a line to today's file. If the disk refuses, it waits in memory."""
         now, lines = _now(), [line]
+        self._has_news |= isinstance(line, Event)  # its time should be accounted for soon
         if now.date() != self._day:
             run = RunNote(
                 run=self._run.id, time=now, continued=bool(self._day), models=self._models
@@ -195,11 +222,8 @@ class Journal:
             return False
         return True
 
-    def _crash_end(self, start: EpisodeStart, last_sign: datetime | None) -> EpisodeEnd:
-        end_s = start.decided_s
-        if start.time and last_sign:
-            end_s = max(end_s, round(start.start_s + (last_sign - start.time).total_seconds(), 3))
-        topic = f"{start.kind}.end"
+    def _crash_end(self, start: EpisodeStart, seen_s: float) -> EpisodeEnd:
+        end_s, topic = max(start.decided_s, seen_s), f"{start.kind}.end"
         ending = {"end_s": end_s, "decided_s": end_s, "reason": "crash"}
         numbers = {"run": self._run.id, "seq": self._run.next_seq(topic)}
         end = EVENT_CLASSES[topic].model_validate(
@@ -210,7 +234,11 @@ class Journal:
 
 def _facts(status: SourceStatus) -> dict[str, Any]:
     models_on = [name for name, model in status.models.items() if model.on]
-    return status.model_dump(include=set(SourceNote.model_fields)) | {"models_on": models_on}
+    gait = [model for model in status.models.values() if model.task == "gait"]
+    return status.model_dump(include=set(SourceNote.model_fields)) | {
+        "models_on": models_on,
+        "seeks_freezes": all(FREEZE in model.labels for model in gait),
+    }
 
 
 def _append(path: Path, text: bytes) -> None:

@@ -1,7 +1,7 @@
 """One of the daemon's sources: when to read it, and what its bytes and its silences mean."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
@@ -19,12 +19,15 @@ from ...drivers.stream import PacketStream
 from ...models.detection import Interruption
 from ...models.frontend.frames import DECISION_S
 from ...models.store.model import Model
+from ...models.watched import Sight
 from ..bulk import RawMessage
 from ..bus.event_builder import EventBuilder
 from ..bus.pipeline import SIGNAL_LOST_AFTER_S, Pipeline
 from ..bus.publisher import Bus, Run
 from ..events import Event, SourceStatus
+from ..journal.lines import WatchedNote
 from ..recording.sidecar import Sidecar
+from .bookkeeper import Bookkeeper
 
 MAX_RATE_HZ: Final = 5000  # packets a second of stream time; the models are made for 2,000
 _MARGIN_S: Final = 0.004  # lets the deciding packet arrive before the read, as a rule
@@ -33,6 +36,9 @@ _MAX_REST_S: Final = DECISION_S + 0.02
 _IDLE_REST_S: Final = 0.02  # after bytes that completed no packet
 _ABSENT_AFTER_S: Final = 3.0
 _CATCHING_UP_S: Final = 0.1
+_SETTLE_S: Final = 0.1  # that a backlog may pause for, before its events are dated
+_MAX_HOLD_S: Final = 1.0
+_MAX_WATCH_S: Final = 1.0
 _FULL_PIPE_BYTES: Final = 32 << 10  # a read of as much suggests that more is waiting
 
 log = structlog.get_logger()
@@ -73,6 +79,9 @@ class SourceReader:
         self._models, self._absent_since_s = models, math.inf
         self._piped: Pipeline | None = None  # a recording piped in since the last live data
         self._n_piped = 0  # records of such recordings
+        self._hold_s: tuple[float, float] | None = None  # since and until when events are held
+        self._books: list[Bookkeeper] = []
+        self._books_piped = False
 
     @property
     def ended(self) -> bool:
@@ -95,6 +104,17 @@ class SourceReader:
         known = self.buffered.source.live and self._stream.counts.records
         return self._clock.to_utc(self._stream_s) if known else None
 
+    def keep_books(self, *, with_replays: bool) -> None:
+        """From now on, gather the account of watched time for `watched_notes`."""
+        anchors = self._clock.anchors if self.buffered.source.live else None
+        self._books, self._books_piped = [Bookkeeper(self.pipeline, anchors)], with_replays
+
+    def watched_notes(self) -> Iterator[WatchedNote]:
+        """The journal's lines on the time since the last call."""
+        books = self._books
+        self._books = [it for it in books if it.pipeline.state != "ended"]
+        return (it.take_note() for it in books)
+
     def shown_pipeline(self, *, with_replays: bool) -> Pipeline:
         """The pipeline that stands for this source, where recordings may or may not be shown."""
         return self._piped if self._piped and with_replays else self.pipeline
@@ -114,7 +134,7 @@ class SourceReader:
     def step(self, *, woken: bool) -> list[Event]:
         """Process what has gathered. `woken` says that it has only just come."""
         arrival = self.buffered.take()
-        if woken:
+        if woken and arrival.read_s - arrival.after_s < 2 * _MAX_WATCH_S:  # else we were suspended
             arrival = arrival._replace(after_s=arrival.read_s)
         before_s, heard_s = self._stream_s, self._heard_s
         self._stream.tap = self._raw.append if self._bus.wants("raw") else None
@@ -129,10 +149,14 @@ class SourceReader:
                 events += self._lose_signal() + self._take_piped(part)
         if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
             events += self._lose_signal()
+        if self._hold_s and arrival.read_s >= self._hold_s[1]:
+            self._hold_s, events = None, events + self.pipeline.release()
         self._send_raw()
         ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
         is_backed_up = self._heard_s != arrival.read_s and arrival.size >= _FULL_PIPE_BYTES
         self._schedule(arrival, catching_up=ahead_s > _CATCHING_UP_S or is_backed_up)
+        if self._hold_s:
+            self.due_s = min(self.due_s, self._hold_s[1])
         return events
 
     def end_piped(self, reason: Interruption) -> list[Event]:
@@ -155,6 +179,7 @@ class SourceReader:
                 events += self.pipeline.interrupt("stream_ended", "ended")
             else:
                 events += self._lose_signal()
+                self._clock.restart()
         return events
 
     def _take_piped(self, arrival: Arrival) -> list[Event]:
@@ -171,6 +196,8 @@ class SourceReader:
             builder = EventBuilder(self.pipeline.builder.run, self.name, "replay", lambda _: None)
             stream = PacketStream(self._stream.senders.named)
             self._piped = Pipeline(builder, self._models, stream, None)
+            if self._books_piped:
+                self._books.append(Bookkeeper(self._piped))
         return self._piped.push(self._piped.stream.feed(piece))
 
     def _push(self, packets: Packets, arrival: Arrival) -> list[Event]:
@@ -183,9 +210,16 @@ class SourceReader:
         self._allowance += (self._stream_s - before_s) * MAX_RATE_HZ - len(packets)
         self._allowance = max(-MAX_RATE_HZ, min(MAX_RATE_HZ, self._allowance))
         if self._allowance >= 0:
-            return self.pipeline.push(packets)
+            if self.buffered.source.live and self._clock.gain_s > _CATCHING_UP_S:
+                # This may be a backlog, which has its dates only once its end has come.
+                since_s = self._hold_s[0] if self._hold_s else arrival.read_s
+                self._hold_s = since_s, min(arrival.read_s + _SETTLE_S, since_s + _MAX_HOLD_S)
+            return self.pipeline.push(packets, hold=self._hold_s is not None)
         self._refused += len(packets)
-        return self.pipeline.interrupt("signal_lost", "too_fast")
+        events = self.pipeline.interrupt("signal_lost", "too_fast")
+        self.pipeline.sensor.pass_over(Sight.NO_SIGNAL, float(packets.time_s[0]) - 1 / MAX_RATE_HZ)
+        self.pipeline.sensor.pass_over(Sight.TOO_FAST, self._stream_s)
+        return events
 
     def _note_absence(self, now_s: float) -> None:
         """Say once that the named sender is not heard, which would else pass for no signal."""
@@ -222,7 +256,7 @@ class SourceReader:
             self.due_s = now_s
         elif not arrival.pieces:
             self.watching = True
-            self.due_s = min(self._heard_s + SIGNAL_LOST_AFTER_S, now_s + 1)
+            self.due_s = min(self._heard_s + SIGNAL_LOST_AFTER_S, now_s + _MAX_WATCH_S)
         elif self._heard_s != now_s:
             self.due_s = now_s + _IDLE_REST_S
         elif self.pipeline.has_signal:

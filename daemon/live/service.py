@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Final
 
@@ -18,7 +18,7 @@ from ..bus.pipeline import publish_status
 from ..bus.publisher import Bus, Run
 from ..config.settings import DEFAULT_ENDPOINT, Config
 from ..events import STATUS_INTERVAL_S, EpisodeEnd, Event, SourceStatus
-from ..journal.lines import ModelInfo
+from ..journal.lines import ModelInfo, WatchedNote
 from ..journal.writer import Journal, default_folder, is_default_folder
 from ..process.stopping import StopRequest
 from .last_gesture import LastGesture
@@ -111,6 +111,8 @@ class Service:
         self._last_gestures = {reader.name: LastGesture(reader.name) for reader in readers}
         self._sensors = {reader.name: reader.pipeline.sensor for reader in readers}
         bus.on_raw = self._keep
+        for reader in readers if journal else ():
+            reader.keep_books(with_replays=self._journal_takes_replays)
 
     def run(self, stop: StopRequest) -> None:
         """Serve until the sources end or a stop is requested, then end what is open."""
@@ -127,6 +129,7 @@ class Service:
             self._emit(
                 reader.end_piped("shutdown") + reader.pipeline.interrupt("shutdown", "ended")
             )
+            self._write_watched(reader)
         self._announce_crash()
         self._send_status(stopping=True)
         log.info(
@@ -175,6 +178,15 @@ class Service:
             if event.origin == "live" or self._bus_takes_replays:
                 self._bus.publish(event)
 
+    def _watched_notes(self) -> Iterator[WatchedNote]:
+        for reader in self._readers:
+            yield from reader.watched_notes()
+
+    def _write_watched(self, reader: SourceReader) -> None:
+        if self._journal:
+            for note in reader.watched_notes():
+                self._journal.write(note)
+
     def _announce_crash(self) -> None:
         while self._crash_ends:
             end = self._crash_ends.pop(0)
@@ -185,10 +197,12 @@ class Service:
         """Pass on a change in a source's state or in which models are on, if there is one."""
         pipeline = reader.shown_pipeline(with_replays=self._journal_takes_replays)
         state, models = pipeline.state, pipeline.sensor.model_states
-        condition = pipeline.builder.origin, state, [why is None for why in models.values()]
+        condition = pipeline, state, [why is None for why in models.values()]
         if self._conditions.get(reader.name) == condition:
             return False
         self._conditions[reader.name] = condition
+        if state in ("waiting", "ended"):
+            self._write_watched(reader)
         if self._journal:
             since = reader.last_packet_time() if state == "no_signal" else None
             status = reader.status(with_replays=self._journal_takes_replays)
@@ -214,7 +228,7 @@ class Service:
         if self._journal_takes_replays != self._bus_takes_replays:
             sources = self._statuses(with_replays=self._journal_takes_replays)
         if self._journal:
-            self._journal.tick(sources)
+            self._journal.tick(sources, self._watched_notes())
         for name, status in sources.items():
             dropped, logged_s = self._losses.get(name, (0, -_COMPLAIN_EVERY_S))
             if status.dropped > dropped and now_s - logged_s >= _COMPLAIN_EVERY_S:

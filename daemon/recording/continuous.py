@@ -4,17 +4,16 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Final, NamedTuple, Self
 
 import click
-import numpy as np
 
+from ...drivers.anchors import Anchors
 from ...drivers.errors import CsidError
 from ...drivers.outputs import create, make_folder
-from ...drivers.packets import Packets
 from ...drivers.radios import RADIOS
 from ...drivers.radios.base import Radio
 from ...drivers.recordings import radio_of
@@ -23,7 +22,6 @@ from ..process.stopping import StopRequest
 from .sidecar import Anchor, Sidecar
 from .tap import Chunk, Tap
 
-_TOLERANCE: Final = timedelta(seconds=0.02)  # under one frame of video
 _SAVE_EVERY_S: Final = 5.0
 _SILENCE_S: Final = 3.0
 
@@ -43,8 +41,7 @@ class RecordingWriter:
         self.path, self.radio, self.size, self.duration_s = path, radio, 0, 0.0
         self._file = create(path).detach()  # unbuffered
         self._stream = PacketStream()  # times the bytes as a replay of this file will
-        self._sidecar = Sidecar(source=source)
-        self._saved_s, self._n_saved = -math.inf, 0
+        self._source, self._anchors, self._saved_s = source, Anchors(), -math.inf
 
     def __enter__(self) -> Self:
         return self
@@ -78,21 +75,15 @@ class RecordingWriter:
         if len(packets):
             self.duration_s = float(packets.time_s[-1])
             if chunk.time:
-                self._date(packets, chunk.time)
-
-    def _date(self, packets: Packets, last_time: datetime) -> None:
-        expected = self._sidecar.to_utc(self.duration_s)
-        if expected is None or abs(expected - last_time) > _TOLERANCE:
-            since_s = float(packets.time_s[np.flatnonzero(packets.breaks).max(initial=0)])
-            since = last_time - timedelta(seconds=self.duration_s - since_s)
-            self._sidecar.anchors.append(Anchor(stream_s=since_s, time=since))
+                self._anchors.note(packets, chunk.time.timestamp() - self.duration_s)
         if time.monotonic() - self._saved_s >= _SAVE_EVERY_S:
             self._save_sidecar()
 
     def _save_sidecar(self) -> None:
-        if len(self._sidecar.anchors) > self._n_saved:
-            self._sidecar.save_beside(self.path)
-            self._saved_s, self._n_saved = time.monotonic(), len(self._sidecar.anchors)
+        if self._anchors.changed_s < math.inf:
+            anchors = [Anchor.of(*it) for it in self._anchors.points]
+            Sidecar(source=self._source, anchors=anchors).save_beside(self.path)
+            self._saved_s, self._anchors.changed_s = time.monotonic(), math.inf
 
 
 def record(tap: Tap, folder: Path, limits: Limits) -> None:

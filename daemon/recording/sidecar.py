@@ -1,7 +1,7 @@
 """The file beside a recording that ties its stream time to UTC."""
 
 from bisect import bisect_right
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Final, Literal, Self
 
@@ -20,6 +20,16 @@ class Anchor(BaseModel):
 
     stream_s: float = Field(allow_inf_nan=False)
     time: AwareDatetime
+
+    @classmethod
+    def of(cls, stream_s: float, offset_s: float) -> Self:
+        """From a point of `Anchors`."""
+        return cls(stream_s=stream_s, time=datetime.fromtimestamp(stream_s + offset_s, UTC))
+
+    @property
+    def offset_s(self) -> float:
+        """POSIX time minus stream time."""
+        return self.time.timestamp() - self.stream_s
 
 
 class Sidecar(BaseModel):

@@ -9,8 +9,9 @@ from operator import attrgetter, itemgetter
 from statistics import median
 from typing import Any, Final
 
+from .capture import Episode
 from .local_time import clock_s, local
-from .track import Episode, Track
+from .track import Gap, Track
 
 WALKS: Final = ("slow_walk", "fast_walk")
 _SLIVER_S: Final = 0.001  # what rounding leaves
@@ -64,6 +65,12 @@ class Figures:
         """The length of the longest episode."""
         return max((it.length_s for it in self.episodes), default=None)
 
+    @property
+    def gaps(self) -> list[Gap]:
+        """The gaps that begin in it, whole."""
+        gaps = self.track.gaps
+        return gaps[bisect_left(gaps, (self.start_s,)) : bisect_left(gaps, (self.end_s,))]
+
     def as_dict(self) -> dict[str, Any]:
         """For programs. What was not measured is None."""
         track = self.track
@@ -74,14 +81,19 @@ class Figures:
         return {
             "origin": track.origin,
             "source": track.name,
-            "start": local(self.start_s).isoformat() if track.dated else round(self.start_s, 3),
-            "end": local(self.end_s).isoformat() if track.dated else round(self.end_s, 3),
+            "start": moment(track, self.start_s),
+            "end": moment(track, self.end_s),
             **{name: None if it is None else round(it, 3) for name, it in numbers.items()},
             "episodes": len(self.episodes) if self.watched_s else None,
             "settings": track.settings,
             "activity_s": {label: round(it, 3) for label, it in self.activity_s.items()},
             "gestures": dict(self.gestures),
         }
+
+
+def moment(track: Track, at_s: float) -> str | float:
+    """For programs: local time with its offset, or else stream time."""
+    return local(at_s).isoformat() if track.dated else round(at_s, 3)
 
 
 def measure(track: Track, start_s: float, end_s: float, *, is_trial: bool = False) -> Figures:
@@ -129,13 +141,16 @@ def whole(track: Track) -> Figures:
     return measure(track, track.start_s, track.end_s)
 
 
-def by_day(track: Track) -> Iterator[tuple[date, date, Figures]]:
-    """The first day, last day and figures of each local day; days without csid come as one."""
+def by_day(track: Track, *, each: bool = False) -> Iterator[tuple[date, date, Figures]]:
+    """The first day, last day and figures of each local day.
+
+    Days without csid come as one, unless `each` is wanted.
+    """
     at_s = track.start_s
     while track.dated and at_s < track.end_s:
         first = local(at_s).date()
         resumed_s, _ = next(iter(track.running.within(at_s, track.end_s)), (track.end_s, 0))
-        last = max(first, local(resumed_s).date() - timedelta(1))
+        last = first if each else max(first, local(resumed_s).date() - timedelta(1))
         end_s = min(clock_s(last + timedelta(1)), track.end_s)
         yield first, last, measure(track, at_s, end_s)
         at_s = end_s

@@ -5,8 +5,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from ...models.tasks import TASKS
 from ..events import Event
-from ..journal.lines import journal_files, read_journal
+from ..journal.lines import journal_files
+from .intervals import Intervals
 from .journals import read_captures
 from .track import join_captures
 
@@ -30,25 +32,19 @@ class History(NamedTuple):
 def read_history(folder: Path, since: datetime) -> History:
     """What a journal holds from a moment on. Raises `CsidError` if a day cannot be read."""
     files = [it for it in journal_files(folder) if it.name >= f"{since.astimezone(UTC).date()}"]
-    events = [
-        line
-        for path in files
-        for line in read_journal(path)
-        if isinstance(line, Event) and line.time and line.time >= since
-    ]
-    outages = [
-        Outage(
-            track.captures[0].source,
-            datetime.fromtimestamp(start_s, UTC),
-            datetime.fromtimestamp(end_s, UTC) if end_s < track.end_s else None,
-            cause,
-        )
-        for track in join_captures(read_captures(files)[0])
-        if track.dated
-        for cause, spans in [
-            ("no signal", track.running - track.signal),
-            ("csid not running", ~track.running),
+    events: list[Event] = []
+    outages = []
+    for track in join_captures(read_captures(files, events.append)[0]):
+        watched = Intervals.union(it.watched(task) for it in track.captures for task in TASKS)
+        outages += [
+            Outage(
+                track.captures[0].source,
+                datetime.fromtimestamp(start_s, UTC),
+                datetime.fromtimestamp(end_s, UTC) if end_s < track.end_s else None,
+                cause,
+            )
+            for start_s, end_s, cause in track.find_gaps(watched, list(TASKS))
+            if track.dated and (end_s > since.timestamp() or end_s == track.end_s)
         ]
-        for start_s, end_s in spans.within(max(since.timestamp(), track.start_s), track.end_s)
-    ]
-    return History(events, sorted(outages, key=attrgetter("start")))
+    recent = [event for event in events if event.time and event.time >= since]
+    return History(recent, sorted(outages, key=attrgetter("start")))

@@ -8,10 +8,13 @@ from typing import Final
 from ...drivers.errors import CsidError
 from ...drivers.recordings import find_recordings
 from ...models.tasks import FreezeSetting
+from ..recording.sidecar import Sidecar
+from .capture import Capture
 from .journals import read_captures
-from .track import Capture, Track, join_captures
+from .track import Track, join_captures
 
 _JOURNAL_SUFFIX: Final = ".jsonl"
+_OTHER_ARCHIVES: Final = (".bz2", ".zst", ".zip", ".lz4", ".7z", ".Z")
 
 
 @dataclass
@@ -28,65 +31,83 @@ def find_inputs(paths: Iterable[str]) -> Inputs:
     for given in paths:
         path = Path(given)
         if path.is_dir():
-            inside = [it for it in path.rglob(f"*{_JOURNAL_SUFFIX}") if it.is_file()]
+            inside = [it for it in path.rglob(f"[!.]*{_JOURNAL_SUFFIX}*") if it.is_file()]
             journals += inside
             try:
                 recordings += find_recordings([given])
             except CsidError as error:
                 if not inside:
                     next(path.iterdir(), None)  # a folder that we may not open says so
-                    raise CsidError(
-                        f"{given} holds no journal (.jsonl) and no recording (.dat)"
-                    ) from error
+                    raise CsidError(f"{given} holds no journal and no recording") from error
         elif path.is_file() and _is_journal(path):
             journals.append(path)
         else:
             recordings += find_recordings([given])
+    for path in journals:
+        if path.suffix in _OTHER_ARCHIVES:
+            raise CsidError(f"cannot read {path}: unpack it, or pack it with gzip or xz")
     return Inputs(journals, list({Path(it).resolve(): it for it in recordings}.values()))
 
 
 def _is_journal(path: Path) -> bool:
     with path.open("rb") as file:
-        return path.suffix == _JOURNAL_SUFFIX or file.read(2) == b'{"'
+        return _JOURNAL_SUFFIX in path.suffixes or file.read(2) == b'{"'
 
 
 def read_tracks(
     inputs: Inputs, models: Sequence[Path], freezes: FreezeSetting = "watch"
-) -> tuple[list[Track], list[str]]:
-    """The tracks, and a sentence on each thing that could not be read."""
+) -> tuple[list[Track], list[str], int]:
+    """The tracks, a sentence on each thing that could not be read, and how many were recordings."""
     captures, problems = read_captures(inputs.journals)
+    failures: list[str] = []
     if inputs.recordings:
-        captures += _play(inputs.recordings, models, freezes, problems)
+        captures += _play(inputs.recordings, models, freezes, failures)
+    problems += failures
     if not captures:
         raise CsidError(problems[0] if problems else "the journal tells of no source yet")
-    return join_captures(captures), problems
+    return join_captures(captures), problems, len(failures)
 
 
 def _play(
     recordings: list[str],
     model_folders: Sequence[Path],
     freezes: FreezeSetting,
-    problems: list[str],
+    failures: list[str],
 ) -> list[Capture]:
     # A report of journals loads no model.
     from ...models.store.folders import load_models
     from ..cli.progress import ReplayProgress
-    from ..recording.sidecar import Sidecar
-    from .recordings import read_capture
+    from .recordings import RecordedStream
 
-    models, captures = load_models(model_folders, freezes), []
+    models, captures, stream = load_models(model_folders, freezes), list[Capture](), None
+    sidecars = _sidecars_in_order(recordings, failures)
     with ReplayProgress() as progress:
-        progress.began(recordings)
-        for path in recordings:
+        progress.began(list(sidecars))
+        for path, sidecar in sidecars.items():
+            if not (stream and stream.goes_on_in(path, sidecar)):
+                captures += [stream.finish()] if stream and stream.files else []
+                stream = RecordedStream(path, sidecar, models)
             try:
-                capture = read_capture(
-                    path,
-                    models,
-                    Sidecar.beside(path),
-                    lambda _, n_bytes: progress.advanced(n_bytes),
-                )
-                captures.append(capture)
+                stream.play(path, sidecar, lambda _, n_bytes: progress.advanced(n_bytes))
+                if stream.sensor.failure:
+                    failures.append(f"{path}: {stream.sensor.failure}")
             except CsidError as error:
-                problems.append(str(error))
+                failures.append(str(error))
             progress.finished(path, None)
-    return captures
+    return captures + ([stream.finish()] if stream and stream.files else [])
+
+
+def _sidecars_in_order(recordings: list[str], failures: list[str]) -> dict[str, Sidecar]:
+    """By folder and source, so that the files of one stream stand together."""
+    sidecars = {}
+    for path in recordings:
+        try:
+            sidecars[path] = Sidecar.beside(path)
+        except CsidError as error:
+            failures.append(str(error))
+
+    def place(item: tuple[str, Sidecar]) -> tuple[Path, str, str]:
+        path, sidecar = Path(item[0]).resolve(), item[1]
+        return path.parent, sidecar.source if sidecar.anchors else "", path.name
+
+    return dict(sorted(sidecars.items(), key=place))

@@ -1,44 +1,46 @@
 """Reads journals into captures: what happened, and when csid was watching."""
 
 import math
-import time
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Final
 
 import numpy as np
 
+from ...drivers.anchors import MAX_BACKLOG_S, Anchors
+from ...drivers.errors import CsidError
+from ...drivers.inputs import read_chunks
 from ..events import EpisodeEnd, Event, FogEnd, FogStart, Origin
 from ..journal.lines import (
     DOWN_AFTER_S,
+    PACKED,
     AliveNote,
     Line,
     ModelInfo,
     RunNote,
     SourceNote,
     StopNote,
+    WatchedNote,
+    file_order,
     read_journal,
     written_at,
 )
+from .capture import Capture, Observations
 from .intervals import Intervals
-from .track import Capture, Steps
+from .state_notes import WITH_SIGNAL, StateNotes
+from .track import CRASHED, STOPPED
 
-_WITH_SIGNAL: Final = ("ok", "too_slow", "model_failed")
-_ON: Final = "on"
 _MAX_FIRST_LINE: Final = 1 << 16
-_MAX_BACKLOG_S: Final = 5.0  # of packets that may await a daemon's first read
-_MAX_DRIFT: Final = 0.01  # between the card's clock and the host's, with room for it being set
-_DAY_S: Final = 86_400
-_Key: TypeAlias = tuple[Path, str, str, Origin]  # folder, run, source, origin
 
 
 @dataclass
 class _Run:
     models: list[ModelInfo] = field(default_factory=list)
     signs_s: list[float] = field(default_factory=list)  # of life, in POSIX time
+    suspensions: list[tuple[float, float]] = field(default_factory=list)
     stopped: bool = False
 
 
@@ -46,175 +48,198 @@ class _Source:
     """Gathers one capture."""
 
     def __init__(self, capture: Capture, run: _Run) -> None:
-        self.capture, self._run = capture, run
-        self.notes: list[SourceNote] = []
-        self._switches: defaultdict[str, Steps] = defaultdict(Steps)  # the signal, and each task
-        self._first_s, self._last_s = math.inf, 0.0
-        self._ended_s = math.inf
+        self.capture, self.run = capture, run
+        self.is_replay = capture.origin == "replay"
+        self.state: SourceNote | None = None
+        self._seen, self._anchors = Observations(), Anchors()  # in stream time
+        self._hints: StateNotes | None = StateNotes()  # until an account shows up
+        self._first_s, self._last_stream_s = math.inf, 0.0
 
-    def note(self, note: SourceNote, *, is_resumed: bool) -> None:
-        """Take a change of state. `is_resumed` says that the lines just before are not at hand."""
-        self.notes.append(note)
-        if note.simulated:
-            self.capture.origin = "simulated"
-        at_s = note.time.timestamp() if self.capture.dated else note.stream_s
-        self._first_s, self._last_s = min(self._first_s, at_s), max(self._last_s, at_s)
-        if note.state == "ended":
-            self._ended_s = min(self._ended_s, at_s)
-        self._switches["signal"].change(at_s, _ON if note.state in _WITH_SIGNAL else None)
-        for model in self._run.models:
-            self._switches[model.task].change(at_s, _ON if model.name in note.models_on else None)
-            if model.task == "gait" and (is_resumed or model.name not in note.models_on):
-                self.capture.activity.change(at_s, note.activity)
+    def note_state(self, note: SourceNote) -> None:
+        """Take a change of state, or its repetition at the head of a day."""
+        self.state, self.capture.seeks_freezes = note, note.seeks_freezes
+        self._first_s = min(self._first_s, note.time.timestamp())
+        self._note_stream(note.stream_s, is_simulated=note.simulated)
+        if note.activity:
+            self._seen.activity.change(note.stream_s, note.activity)
+        if self._hints:
+            self._hints.note(note, self.run.models)
+
+    def note_watched(self, note: WatchedNote) -> None:
+        """Take the next part of the account."""
+        self._hints = None
+        self._first_s = min(self._first_s, note.time.timestamp())
+        self.capture.n_packets += note.packets
+        self._seen.add_spans(note.spans)
+        for anchor in note.anchors:
+            self._anchors.set(anchor.stream_s, anchor.offset_s)
 
     def add(self, event: Event) -> None:
         """Take an event."""
-        self.capture.add(event)
-        if event.simulated:
-            self.capture.origin = "simulated"
-        if not self.capture.dated:
-            self._last_s = max(self._last_s, event.decided_s)
-        elif not self._switches and event.time:
+        self._seen.add(event, event.start_s)
+        self._note_stream(event.decided_s, is_simulated=event.simulated)
+        if event.time and not self.state:
             self._first_s = min(self._first_s, event.time.timestamp())
+        if event.time and not self._anchors.points:  # in case the account never gets written
+            self._anchors.set(event.start_s, event.time.timestamp() - event.start_s)
+        if self._hints:
+            self._hints.add(event)
 
-    def finish(self) -> Capture:
-        """The capture, once every line has been read."""
-        capture, signs_s = self.capture, np.sort(self._run.signs_s)
-        capture.models = self._run.models
+    def _note_stream(self, stream_s: float, *, is_simulated: bool) -> None:
+        self._last_stream_s = max(self._last_stream_s, stream_s)
+        if is_simulated:
+            self.capture.origin = "simulated"
+
+    def finish(self, days: Container[str]) -> Capture:
+        """The capture, once the files of these days have been read."""
+        capture, hints = self.capture, self._hints
+        capture.models = self.run.models
         if capture.dated:
-            capture.start_s = self._first_s
-            capture.end_s = min(float(signs_s.max(initial=self._first_s)), self._ended_s)
+            self._date(days)
+            capture.dated = not (hints.outran_the_host if hints else self._outran_the_host())
+        capture.gaps_known = not hints or (capture.dated and bool(hints.notes))
+        if not capture.dated:
+            ends_s = [spans[-1][1] for spans in self._seen.spans.values()]
+            capture.start_s, capture.end_s = 0, max([self._last_stream_s, *ends_s])
+            capture.ending, capture.suspended = None, Intervals()
+            capture.running = Intervals([(0, capture.end_s)])
+            if hints:
+                self._seen.assume_watched(0, capture.end_s)
+            self._seen.place(capture, Anchors())
+        elif hints:
+            hints.place(capture)
         else:
-            capture.end_s = self._last_s
-
-        # A recording that the daemon read flat out has gaps that its notes, made by the host's
-        # clock, do not tell; and a list of events has no notes at all.
-        capture.gaps_known = capture.dated and bool(self._switches)
-        if capture.gaps_known:
-            waits = np.column_stack([signs_s[:-1], signs_s[1:]])
-            alive = Intervals(waits[np.diff(signs_s) <= DOWN_AFTER_S])
-            capture.running = alive.within(capture.start_s, capture.end_s)
-            capture.model_on = {
-                name: steps.spans().get(_ON, Intervals()) & capture.running
-                for name, steps in self._switches.items()
-            }
-            capture.signal = capture.model_on.pop("signal")
-            ended = self._run.stopped or self._ended_s < math.inf
-            capture.breaks_off = not ended and _breaks_off(capture.end_s)
-        else:
-            capture.running = capture.signal = Intervals([(capture.start_s, capture.end_s)])
-            gait = capture.signal if capture.activity.spans() else Intervals()
-            capture.model_on = {"gait": gait, "gesture": capture.signal}
-
-        for name, episode in capture.episodes.items():
-            if episode.reason == "open":
-                seen = capture.model_on.get("gait", Intervals()).within(episode.end_s, math.inf)
-                end_s = next((end for start, end in seen if start == episode.end_s), episode.end_s)
-                capture.episodes[name] = episode._replace(end_s=end_s)
+            capture.anchors = self._anchors
+            self._seen.place(capture, self._anchors)
+            if capture.ending != STOPPED and self.state and self.state.state in WITH_SIGNAL:
+                # What it saw in its last moments is not written, but it was not "no signal".
+                ends_s = [self.state.time.timestamp(), *capture.signal.edges[-1:, 1].tolist()]
+                capture.end_s = min(capture.end_s, max(ends_s))
+                capture.running = capture.running.within(capture.start_s, capture.end_s)
         return capture
 
+    def _date(self, days: Container[str]) -> None:
+        """Find when csid was running, and how that ended."""
+        capture, run, signs_s = self.capture, self.run, np.sort(self.run.signs_s)
+        capture.start_s, capture.end_s = self._first_s, float(signs_s.max(initial=self._first_s))
+        if self._hints and not self.state:  # a list of events
+            capture.running = Intervals([(capture.start_s, capture.end_s)])
+            return
+        has_ended = self.state is not None and self.state.state == "ended"
+        if self.state and has_ended:
+            capture.end_s = self.state.time.timestamp()
+        # A run that falls silent just before midnight may go on in a file that was not given.
+        next_day = datetime.fromtimestamp(capture.end_s + DOWN_AFTER_S, UTC).date()
+        if run.stopped or has_ended:
+            capture.ending = STOPPED
+        elif f"{next_day}" in days or next_day == datetime.fromtimestamp(capture.end_s, UTC).date():
+            capture.ending = CRASHED
+        waits = np.column_stack([signs_s[:-1], signs_s[1:]])
+        capture.suspended = Intervals(run.suspensions)
+        alive = Intervals(waits[np.diff(signs_s) <= DOWN_AFTER_S]) - capture.suspended
+        capture.running = alive.within(capture.start_s, capture.end_s)
 
-def _outran_the_host(notes: list[SourceNote]) -> bool:
-    """Whether a source came faster than real time, as a recording that is piped in does.
-
-    Its times of day then tell only when the bytes arrived.
-    """
-    ahead_s = total_s = 0.0
-    for before, after in pairwise(notes):
-        if before.state == "waiting":
-            ahead_s += after.stream_s
-        elif before.state in _WITH_SIGNAL:  # during an outage the card's clock may jump
-            host_s = (after.time - before.time).total_seconds()
-            ahead_s += after.stream_s - before.stream_s - host_s
-            total_s += host_s
-    return ahead_s > _MAX_BACKLOG_S + _MAX_DRIFT * total_s
-
-
-def _breaks_off(last_s: float) -> bool:
-    """Whether a run should have written more than this. Its next day's file need not be given."""
-    return min(time.time() - last_s, -last_s % _DAY_S) > DOWN_AFTER_S
+    def _outran_the_host(self) -> bool:
+        """Whether most of it came ahead of real time, by more than a backlog explains."""
+        signal = Intervals(span for spans in self._seen.spans.values() for span in spans)
+        return signal.total_s > MAX_BACKLOG_S + 2 * (self.capture.end_s - self.capture.start_s)
 
 
 class _Reader:
-    def __init__(self, files: Iterable[Path], undated: Container[_Key] = ()) -> None:
-        self.sources: dict[_Key, _Source] = {}
+    def __init__(self, on_event: Callable[[Event], None] | None) -> None:
+        self._on_event = on_event
+        self.sources: list[_Source] = []
         self.problems: list[str] = []
-        self._undated = undated
+        self._latest: dict[tuple[Path, str, str, Origin], _Source] = {}
         self._runs: defaultdict[str, _Run] = defaultdict(_Run)
-        self._resumed: set[str] = set()  # runs whose latest file follows none that was read
         self._freezes: dict[str, _Source] = {}
-        for path in files:
-            self._read(path)
 
-    def _read(self, path: Path) -> None:
+    def read(self, path: Path) -> None:
         n_lines = n_damaged = 0
         folder = path.resolve().parent
-        for line in read_journal(path):
-            n_lines += 1
-            if line is None:
-                n_damaged += 1
-            else:
-                self._take(line, folder)
+        try:
+            for line in read_journal(path):
+                n_lines += 1
+                if line is None:
+                    n_damaged += 1
+                else:
+                    self._take(line, folder)
+        except CsidError as error:
+            if path.suffix not in PACKED or n_lines == n_damaged:
+                raise
+            self.problems.append(str(error))  # an archive that is cut short
         if n_damaged:
             self.problems.append(f"{path}: {n_damaged} of {n_lines} lines could not be read")
 
     def _take(self, line: Line, folder: Path) -> None:
-        run = self._runs[line.run]
-        if isinstance(line, AliveNote | StopNote):
-            run.signs_s.append(line.time.timestamp())
-            run.stopped |= isinstance(line, StopNote)
-            return
+        run, written = self._runs[line.run], written_at(line)
+        if self._on_event and isinstance(line, Event):
+            self._on_event(line)
         if isinstance(line, EpisodeEnd) and line.reason == "crash":
             # It was written by a later run. Without its start, it lies before what was given.
             if source := self._freezes.get(line.episode):
-                source.capture.add(line)
+                source.add(line)
             return
-
-        written = written_at(line)
-        if isinstance(line, RunNote):
+        if written and not (isinstance(line, Event) and line.origin == "replay"):
+            run.signs_s.append(written.timestamp())
+        if isinstance(line, AliveNote):
+            if line.suspended_s:
+                run.suspensions.append((run.signs_s[-1] - line.suspended_s, run.signs_s[-1]))
+        elif isinstance(line, StopNote):
+            run.stopped = True
+        elif isinstance(line, RunNote):
             run.models = line.models
-            follows = run.signs_s and line.time.timestamp() - run.signs_s[-1] <= DOWN_AFTER_S
-            (self._resumed.discard if follows else self._resumed.add)(line.run)
         else:
-            source = self._source(folder, line.run, line.source, line.origin, bool(written))
-            if isinstance(line, SourceNote):
-                source.note(line, is_resumed=line.run in self._resumed)
+            source = self._source(line, folder)
+            if isinstance(line, WatchedNote):
+                source.note_watched(line)
+            elif isinstance(line, SourceNote):
+                source.note_state(line)
             else:
                 if isinstance(line, FogStart | FogEnd):
                     source = self._freezes.setdefault(line.episode, source)
                 source.add(line)
-        if written and (isinstance(line, RunNote | SourceNote) or line.origin != "replay"):
-            run.signs_s.append(written.timestamp())
 
-    def _source(self, folder: Path, run: str, name: str, origin: Origin, has_time: bool) -> _Source:
-        if (source := self.sources.get(key := (folder, run, name, origin))) is None:
-            dated = has_time and origin != "replay" and key not in self._undated
-            source = self.sources[key] = _Source(
-                Capture(name, origin, folder, dated), self._runs[run]
-            )
+    def _source(self, line: Event | SourceNote | WatchedNote, folder: Path) -> _Source:
+        source = self._latest.get(key := (folder, line.run, line.source, line.origin))
+        # Recordings that are piped in one after another each have their own stream time.
+        is_over = source and source.state and source.state.state == "ended"
+        if source is None or (is_over and line.origin == "replay" and isinstance(line, Event)):
+            dated = line.time is not None and line.origin != "replay"
+            capture = Capture(line.source, line.origin, folder, dated)
+            source = self._latest[key] = _Source(capture, self._runs[line.run])
+            self.sources.append(source)
         return source
 
 
-def read_captures(files: Iterable[Path]) -> tuple[list[Capture], list[str]]:
+def read_captures(
+    files: Iterable[Path], on_event: Callable[[Event], None] | None = None
+) -> tuple[list[Capture], list[str]]:
     """The captures in journal files, and a sentence on each file that has unreadable lines."""
-    files = _without_copies(files)
-    reader = _Reader(files)
-    sources = reader.sources.items()
-    if hurried := {key for key, it in sources if it.capture.dated and _outran_the_host(it.notes)}:
-        reader = _Reader(files, undated=hurried)  # rare, and cheaper than keeping every line
-    captures = {key: source.finish() for key, source in reader.sources.items()}
+    files, reader = _without_copies(files), _Reader(on_event)
+    for path in files:
+        reader.read(path)
+    days = {file_order(path)[0] for path in files}
+    piped = {(id(it.run), it.capture.source) for it in reader.sources if it.is_replay}
     # A pipe that carried only recordings was never a live source.
     return [
         capture
-        for key, capture in captures.items()
-        if capture.signal or key[3] != "live" or (*key[:3], "replay") not in captures
+        for source in reader.sources
+        if (capture := source.finish(days)).signal
+        or source.is_replay
+        or (id(source.run), capture.source) not in piped
     ], reader.problems
 
 
 def _without_copies(files: Iterable[Path]) -> list[Path]:
     """The files by day. Of those that begin alike, the longest stands for all."""
-    longest = {}
-    for path in sorted(files, key=lambda path: path.stat().st_size):
-        with path.open("rb") as file:
-            longest[file.readline(_MAX_FIRST_LINE).strip() or bytes(path)] = path
-    return sorted(longest.values(), key=lambda path: path.name)
+    alike = defaultdict(list)
+    for path in files:
+        first_line = next(read_chunks(path, _MAX_FIRST_LINE), b"").partition(b"\n")[0]
+        alike[first_line.strip() or bytes(path.resolve())].append(path)
+    longest = (max(it, key=_unpacked_size) if it[1:] else it[0] for it in alike.values())
+    return sorted(longest, key=file_order)
+
+
+def _unpacked_size(path: Path) -> int:
+    return sum(map(len, read_chunks(path)))

@@ -12,15 +12,17 @@ import numpy as np
 from ..process.extras import needs_extra
 from ..process.text import printable
 from . import palette, timeline
+from .accuracy import accuracies
 from .figures import Figures, by_day, whole
-from .local_time import local
-from .track import Track
+from .local_time import clock_text, local
+from .track import SHORTEST_GAP_S, Track
 from .trials import Trial
 
 with needs_extra("view"):
     import jinja2
 
-MAX_LISTED: Final = 100  # episodes of a track; beyond that, the longest
+MAX_UNFOLDED: Final = 100  # episodes or gaps of a track; more are folded by day
+MAX_GAPS: Final = 100  # of a day; beyond that, the longest
 _LENGTH_EDGES_S: Final = (0, 3, 10, 30)
 
 
@@ -33,13 +35,16 @@ def render(tracks: Sequence[Track], trials: Sequence[Trial], problems: Sequence[
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"duration": duration, "local": local}
+    environment.filters |= {"duration": duration, "local": local, "clock_text": clock_text}
     environment.globals |= {
         "by_day": by_day,
         "length_classes": _length_classes,
         "palette": palette,
         "timeline": timeline,
-        "max_listed": MAX_LISTED,
+        "accuracies": accuracies,
+        "max_unfolded": MAX_UNFOLDED,
+        "max_gaps": MAX_GAPS,
+        "shortest_gap_s": SHORTEST_GAP_S,
     }
     models = {
         it.model_dump_json(): it for t in tracks for capture in t.captures for it in capture.models

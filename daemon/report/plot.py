@@ -17,7 +17,7 @@ from .columns import Columns
 from .intervals import Intervals
 from .palette import MISSING, in_drawing_order, look_of
 from .plot_file import check_plot_path, save_plot
-from .recordings import read_capture
+from .recordings import RecordedStream
 from .track import Track
 
 with needs_extra("view"):
@@ -72,10 +72,13 @@ def plot_recording(path: str, out: Path, models: Sequence[Model]) -> None:
 
 def draw_recording(path: str, models: Sequence[Model]) -> Figure:
     """The five panels, on one axis of stream time."""
-    signal = _Signal()
-    capture = read_capture(
-        path, models, Sidecar(source=path), signal.add_packets, signal.add_frames
-    )
+    signal, undated = _Signal(), Sidecar(source=path)
+    stream = RecordedStream(path, undated, models)
+    stream.sensor.on_frames = signal.add_frames
+    stream.play(path, undated, signal.add_packets)
+    if stream.sensor.failure:
+        raise stream.sensor.failure
+    capture = stream.finish()
     track = Track(capture.source, [capture])
     n_rows = len(track.activities) + len({label for _, label in track.gestures}) + 1
     heights = [2, 2, 1.1, 1.1, max(0.8, 0.22 * n_rows)]

@@ -1,76 +1,108 @@
-"""Plays a recording into a capture: its events, and when the models had something to go on."""
+"""Plays recordings into captures: their events, and when the models had something to go on."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
+from typing import Final
 
+from ...drivers.anchors import Anchors
+from ...drivers.clock import StreamClock
 from ...drivers.packets import Packets
 from ...drivers.recordings import read_packets
 from ...drivers.stream import PacketStream
-from ...models.frontend.frames import Frames
+from ...models.detection import Detection
 from ...models.sensor import Sensor
 from ...models.store.model import Model
-from ...models.tasks import TASKS
-from ...models.watched import Sight
 from ..bus.event_builder import EventBuilder
 from ..bus.publisher import Run
+from ..journal.account import Account
 from ..journal.lines import ModelInfo
 from ..process.text import printable
 from ..recording.provenance import is_simulated
 from ..recording.sidecar import Sidecar
+from .capture import Capture, Observations, RecordedFile
 from .intervals import Intervals
-from .track import Capture
+from .track import NOT_RECORDING
+
+_NUMBERED: Final = re.compile(r"\d{8}T\d{6}Z-(\d+)\.")  # as `csid record` names its files
+_ADJOINING_S: Final = 0.5
 
 
-def read_capture(
-    path: str,
-    models: Sequence[Model],
-    sidecar: Sidecar,
-    on_packets: Callable[[Packets, int], None],
-    on_frames: Callable[[Frames], None] | None = None,
-) -> Capture:
-    """What the models find in a recording. It is dated if the sidecar has anchors.
+class RecordedStream:
+    """One recording, or several that follow each other, on its way through the models."""
 
-    `on_packets` gets each block, and how many bytes have been read.
-    """
-    dated = bool(sidecar.anchors)
-    capture = Capture(
-        source=sidecar.source if dated else printable(path),
-        origin="simulated" if is_simulated(path) else "replay",
-        folder=Path(path).resolve().parent,
-        dated=dated,
-        path=Path(path),
-        models=[ModelInfo.of(it.card, it.setting) for it in models],
-        anchors=[(anchor.stream_s, anchor.time.timestamp()) for anchor in sidecar.anchors],
-    )
-    sensor, builder = Sensor(models), EventBuilder(Run(), path, "replay", sidecar.to_utc)
-    sensor.on_frames = on_frames
-    sights: defaultdict[tuple[str, Sight], list[tuple[float, float]]] = defaultdict(list)
+    def __init__(self, path: str, sidecar: Sidecar, models: Sequence[Model]) -> None:
+        """Begin with this recording, which is dated if its sidecar has anchors."""
+        self.sensor, self.files = Sensor(models), list[RecordedFile]()
+        self._account, self._clock, self._anchors = Account(self.sensor), StreamClock(), Anchors()
+        self._found: list[Detection] = []
+        self._capture = Capture(
+            source=sidecar.source if sidecar.anchors else printable(path),
+            origin="simulated" if is_simulated(path) else "replay",
+            folder=Path(path).resolve().parent,
+            dated=bool(sidecar.anchors),
+            models=[ModelInfo.of(it.card, it.setting) for it in models],
+            files=self.files,
+            anchors=self._anchors,
+            ending=NOT_RECORDING,
+        )
 
-    def note(task: str, sight: Sight, start_s: float, end_s: float) -> None:
-        sights[task, sight].append((capture.to_axis(start_s), capture.to_axis(end_s)))
+    def goes_on_in(self, path: str, sidecar: Sidecar) -> bool:
+        """Whether a recording is the next of this stream, by its name or by its time."""
+        capture, began = self._capture, sidecar.to_utc(0)
+        if not self.files or Path(path).resolve().parent != capture.folder:
+            return False
+        if bool(began) != capture.dated or (began and sidecar.source != capture.source):
+            return False
+        last, this = (_NUMBERED.match(Path(it).name) for it in (self.files[-1].path, path))
+        if last and this and int(this[1]) == int(last[1]) + 1:
+            return True
+        ended_s = self._anchors.to_posix(self.sensor.last_s)
+        return began is not None and abs(began.timestamp() - ended_s) < _ADJOINING_S
 
-    for runner in sensor.runners:
-        runner.watched.on_span = partial(note, runner.card.task)
-    events = builder.build(sensor.run(_blocks(path, on_packets)))
-    capture.start_s, capture.end_s = capture.to_axis(0), capture.to_axis(sensor.last_s)
-    capture.running = Intervals([(capture.start_s, capture.end_s)])
-    capture.signal = capture.running - Intervals(sights["gait", Sight.NO_SIGNAL])
-    capture.model_on = {task: Intervals(sights[task, Sight.WATCHED]) for task in TASKS}
-    # An activity is not known again, after time that was not watched, until its next event.
-    blind_since = deque(start_s for start_s, _ in capture.running - capture.model_on["gait"])
-    for event in events:
-        while blind_since and blind_since[0] < capture.to_axis(event.start_s):
-            capture.activity.change(blind_since.popleft(), None)
-        capture.add(event)
-    if blind_since:
-        capture.activity.change(blind_since[0], None)
-    return capture
+    def play(self, path: str, sidecar: Sidecar, on_packets: Callable[[Packets, int], None]) -> None:
+        """Take a recording, or as much as can be read before it raises.
 
+        `on_packets` gets each block, and how many bytes have been read.
+        """
+        stream, start_s = PacketStream(), None
+        stream.clock = self._clock
+        try:
+            for packets in filter(len, read_packets(path, stream)):
+                if start_s is None:
+                    start_s = float(packets.time_s[0]) if self.files else 0.0
+                on_packets(packets, stream.n_bytes)
+                self._found += self.sensor.push(packets)
+        finally:
+            self._clock.restart()
+            if start_s is not None:
+                self.files.append(RecordedFile(path, start_s, self.sensor.last_s))
+                for it in sidecar.anchors:
+                    at_s, offset_s = start_s + it.stream_s, it.offset_s - start_s
+                    self._anchors.tie(at_s, offset_s, it.time.timestamp(), after_gap=True)
 
-def _blocks(path: str, on_packets: Callable[[Packets, int], None]) -> Iterator[Packets]:
-    stream = PacketStream()
-    for packets in filter(len, read_packets(path, stream)):
-        on_packets(packets, stream.n_bytes)
-        yield packets
+    def finish(self) -> Capture:
+        """What the models found."""
+        capture, seen = self._capture, Observations()
+        builder = EventBuilder(Run(), self.files[0].path, "replay", lambda _: None)
+        for event in builder.build(self._found + self.sensor.interrupt("stream_ended")):
+            # Each is told of in the file in which it began.
+            index = bisect_right(self.files, event.start_s, key=attrgetter("start_s")) - 1
+            file = self.files[max(index, 0)]
+            own = {
+                name: round(at_s - file.start_s, 3)
+                for name in ("start_s", "end_s", "decided_s")
+                if (at_s := getattr(event, name)) is not None
+            }
+            own_event = event.model_copy(update={**own, "source": printable(file.path)})
+            seen.add(own_event, event.start_s)
+        seen.add_spans(self._account.take())
+        seen.place(capture, self._anchors)
+        capture.n_packets = self.sensor.n_packets
+        capture.start_s, capture.end_s = map(
+            self._anchors.to_posix, (0, round(self.sensor.last_s, 3))
+        )
+        capture.running = Intervals([(capture.start_s, capture.end_s)])
+        return capture

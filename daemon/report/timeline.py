@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .figures import Figures
 from .intervals import Intervals
-from .local_time import clock_s, local
+from .local_time import clock_s, clock_text, local
 from .palette import in_drawing_order, look_of
 
 WIDTH: Final = 720  # columns, and units of the strip's SVG
@@ -38,7 +38,7 @@ def stretch_strip(figures: Figures) -> Strip:
     steps = range(math.ceil((start_s - zero_s) / step_s), int((end_s - zero_s) // step_s) + 1)
     form = "%H:%M" if step_s >= 60 else "%H:%M:%S"
     ticks = {
-        at_s: local(at_s).strftime(form) if dated else f"{at_s:.0f} s"
+        at_s: clock_text(at_s, form) if dated else f"{at_s:.0f} s"
         for at_s in (zero_s + step * step_s for step in steps)
     }
     return _strip(figures, start_s, max(end_s, start_s + 1e-3), ticks)

@@ -5,9 +5,9 @@ from typing import Final
 
 import numpy as np
 
+from ..anchors import MAX_BACKLOG_S
 from ..packets import Packets
 
-MAX_BACKLOG_S: Final = 65.0  # that a live sender may make up: a minute, and its buffers
 _SLACK_S: Final = 3.0  # that a live sender may run ahead of the host's clock
 _DRIFT: Final = 1.01  # the most that the radio's clock gains on the host's
 _STEADY_S: Final = 0.8  # at the pace of real time, which shows a sender to be live

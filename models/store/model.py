@@ -32,6 +32,9 @@ class Model:
         options.log_severity_level = 4  # errors arrive as exceptions
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self  # a copy of a detector shares its model
+
     def in_setting(self, setting: str) -> Self:
         """The same model in one of its card's settings. Without such a one it stays as it is."""
         model = copy(self)

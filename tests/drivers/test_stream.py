@@ -71,6 +71,27 @@ def test_a_live_jump_ahead_is_a_gap_only_if_the_host_waited_too(waited_s, expect
     assert packets.time_s[-1] == pytest.approx(expected_s)
 
 
+def test_packets_lost_while_the_host_stalled_are_a_gap_even_behind_a_backlog():
+    stream = PacketStream()
+    for tenth in range(41):
+        stream.feed(stamped([100 * tenth]), arrival_s=tenth / 10)
+    stream.feed(stamped([4100, 4200]), arrival_s=24)
+
+    packets = stream.feed(stamped([24_000, 24_100]), arrival_s=24.1)
+
+    assert (packets.time_s.tolist(), packets.breaks.any()) == ([24, 24.1], False)
+
+
+def test_a_clock_that_runs_on_unbroken_over_a_reconnect_is_believed():
+    stream = PacketStream()
+    stream.feed(stamped([0, 10, 20]), arrival_s=100.0)
+    stream.finish(100.0)
+
+    packets = stream.feed(stamped([30, 40]), arrival_s=105.0)
+
+    assert (packets.time_s.tolist(), packets.breaks.any()) == ([0.03, 0.04], False)
+
+
 @pytest.mark.parametrize("stamps", [[4] * 40, [*range(9000, 9400, 20), *range(0, 400, 20)]])
 def test_a_recording_piped_in_flat_out_is_timed_as_the_file_is(stamps):
     data, stream = stamped(stamps), PacketStream()

@@ -26,7 +26,11 @@ _FILE: Final = click.Path(dir_okay=False, path_type=Path)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--out", metavar="F.html", type=_FILE, help="Write the report, one printable page.")
 @click.option("--spans", metavar="F.csv", type=_FILE, help="Marked trials, to be scored each.")
-@click.option("--csv", "sheet", metavar="F.csv", type=_FILE, help="Write a row for each episode.")
+@click.option(
+    "--csv", "episodes", metavar="F.csv", type=_FILE, help="Write a row for each episode."
+)
+@click.option("--figures", metavar="F.csv", type=_FILE, help="Write a row for each trial and day.")
+@click.option("--gaps", metavar="F.csv", type=_FILE, help="Write a row for each time not watched.")
 @options.as_json
 @options.models
 @options.freezes
@@ -35,7 +39,9 @@ def command(
     paths: tuple[str, ...],
     out: Path | None,
     spans: Path | None,
-    sheet: Path | None,
+    episodes: Path | None,
+    figures: Path | None,
+    gaps: Path | None,
     as_json: bool,
     models: tuple[Path, ...],
     freezes: FreezeSetting | None,
@@ -47,43 +53,59 @@ def command(
     recordings are played with --freezes test unless told otherwise.
     """
     from ...report.inputs import find_inputs, read_tracks
-    from ...report.spreadsheet import EPISODES_TABLE, episodes_csv
+    from ...report.spreadsheet import EPISODES, FIGURES, GAPS
     from ...report.trials import read_trials
 
-    if not (out or sheet or as_json):
-        raise click.UsageError("give --out, --csv or --json")
+    wanted = ((episodes, EPISODES), (figures, FIGURES), (gaps, GAPS))
+    sheets = [(path, sheet) for path, sheet in wanted if path]
+    if not (out or sheets or as_json):
+        raise click.UsageError("give --out, --csv, --figures, --gaps or --json")
+    kinds = [(path, sheet.kind) for path, sheet in sheets]
     if out:
         from ...report.page import render  # now, as it may name a missing extra
 
+        kinds.append((out, _PAGE))
+
     inputs = find_inputs(paths)
-    if out and sheet and out.resolve() == sheet.resolve():
-        raise UsageError(f"--out and --csv both name {out}: give each its own file")
-    for path, kind in ((out, _PAGE), (sheet, EPISODES_TABLE)):
-        if path:
-            check_output(path, kind, [*inputs.journals, *inputs.recordings, spans])
-    tracks, problems = read_tracks(inputs, models, freezes or ("test" if spans else "watch"))
-    trials = read_trials(spans, tracks) if spans else []
+    for path, kind in kinds:
+        if sum(path.resolve() == other.resolve() for other, _ in kinds) > 1:
+            raise UsageError(f"two options both name {path}: give each its own file")
+        check_output(path, kind, [*inputs.journals, *inputs.recordings, spans])
+    setting = freezes or ("test" if spans else "watch")
+    tracks, problems, n_failed = read_tracks(inputs, models, setting)
+    trials, unread = read_trials(spans, tracks) if spans else ([], [])
     with Outputs() as outputs:
         if out:
             outputs.write(out, _PAGE, render(tracks, trials, problems).encode())
-        if sheet:  # Excel needs the byte order mark
-            outputs.write(sheet, EPISODES_TABLE, episodes_csv(tracks, trials).encode("utf-8-sig"))
+        for path, sheet in sheets:
+            outputs.write(path, sheet.kind, sheet.to_bytes(tracks, trials))
     if as_json:
         _print_figures(tracks, trials)
+    if unread:
+        complain(f"{spans}: these columns are not read: {', '.join(unread)}")
     for problem in problems:
         complain(problem)
-    n_played = sum(capture.path is not None for track in tracks for capture in track.captures)
-    sys.exit(1 if n_played < len(inputs.recordings) else 0)
+    sys.exit(1 if n_failed else 0)
 
 
 def _print_figures(tracks: "Sequence[Track]", trials: "Sequence[Trial]") -> None:
-    from ...report.figures import by_day, whole
-    from ...report.local_time import local
+    from ...report.accuracy import accuracies
+    from ...report.figures import by_day, moment, whole
 
     for track in tracks:
-        broke_off = track.broke_off_s and local(track.broke_off_s).isoformat()
-        click.echo(json.dumps({"of": "source"} | whole(track).as_dict() | {"broke_off": broke_off}))
+        own = {
+            "broke_off": track.broke_off_s and moment(track, track.broke_off_s),
+            "accuracy": [
+                {"model": it.model, "measured": it.measured and it.measured.model_dump()}
+                for it in accuracies(track)
+            ],
+            "gaps": [
+                {"start": moment(track, start_s), "end": moment(track, end_s), "cause": cause}
+                for start_s, end_s, cause in track.gaps
+            ],
+        }
+        click.echo(json.dumps({"of": "source"} | whole(track).as_dict() | own))
         for _, _, figures in by_day(track):
             click.echo(json.dumps({"of": "day"} | figures.as_dict()))
-    for name, figures in trials:
-        click.echo(json.dumps({"of": "trial", "trial": name} | figures.as_dict()))
+    for trial in trials:
+        click.echo(json.dumps({"of": "trial", "trial": trial.name} | trial.figures.as_dict()))

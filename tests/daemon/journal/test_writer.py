@@ -6,7 +6,7 @@ from live_support import Daemon, sending
 from csid.daemon.bus.publisher import Run
 from csid.daemon.events import FogStart, SourceStatus
 from csid.daemon.journal import writer as module
-from csid.daemon.journal.lines import journal_files, read_journal
+from csid.daemon.journal.lines import WatchedNote, journal_files, read_journal
 from csid.daemon.journal.writer import Journal
 from csid.drivers.errors import CsidError
 
@@ -32,12 +32,14 @@ def freeze_in(journal, run):
     return {"room": frozen}
 
 
-def test_a_freeze_across_midnight_is_closed_at_its_last_sign_of_life(tmp_path, set_clock):
+def test_a_freeze_across_midnight_is_closed_where_its_account_ends(tmp_path, set_clock):
     set_clock(1)
     with pytest.raises(MemoryError), Journal(tmp_path, run := Run(), []) as journal:  # noqa: PT012
         sources = freeze_in(journal, run)
         set_clock(25)
-        journal.tick(sources)
+        where = {"run": run.id, "time": EVENING, "source": "room", "origin": "live"}
+        spans = {"gait": [("watched", 100, 125)]}
+        journal.tick(sources, [WatchedNote(**where, packets=2500, spans=spans, anchors=[])])
         raise MemoryError
     with journal_files(tmp_path)[-1].open("a") as file:
         file.write('{"schema":1,"topic":"jour')
@@ -48,8 +50,9 @@ def test_a_freeze_across_midnight_is_closed_at_its_last_sign_of_life(tmp_path, s
 
     assert (end.reason, end.time, end.start_s, end.end_s) == ("crash", EVENING, 100, 125)
     _, second_day = journal_files(tmp_path)
-    head, source, alive, torn, *rest = read_journal(second_day)
+    head, source, _, alive, torn, *rest = read_journal(second_day)
     assert (head.continued, source.episode, alive.topic, torn) == (True, "e", "journal.alive", None)
+    assert alive.suspended_s == 24
     assert [line.topic for line in rest] == ["journal.run", "fog.end", "journal.stop"]
 
 

@@ -47,6 +47,7 @@ def test_a_lost_signal_ends_the_freeze_and_the_daemon_recovers(tmp_path):
     assert (end.episode, end.reason) == (start.episode, "signal_lost")
     assert (lost.activity, lost.episode, lost.rate_hz) == (None, None, 0)
     assert again.episode != start.episode
+    assert again.start_s == end.end_s  # nothing was lost, so it goes on where it was ended
     assert [note["state"] for note in notes[:4]] == ["waiting", "ok", "no_signal", "ok"]
     assert "stand-in" in notes[1]["models_on"]
 

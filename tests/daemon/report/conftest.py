@@ -1,11 +1,13 @@
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from journal_support import ZONE, eventful_night, save
+from journal_support import ZONE, at, eventful_night, save
 
 from csid.daemon.cli.commands.report import command
+from csid.daemon.report import track
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +17,17 @@ def local_zone(monkeypatch):
         time.tzset()
         yield
     time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def set_now(monkeypatch):
+    """Sets the time at which reports are made. At first it is before every journal."""
+
+    def set_to(text):
+        monkeypatch.setattr(track, "time", SimpleNamespace(time=at(text).timestamp))
+
+    set_to("2000-01-01 00:00:00")
+    return set_to
 
 
 @pytest.fixture

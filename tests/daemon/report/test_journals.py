@@ -1,7 +1,7 @@
+import gzip
 import json
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 from journal_support import Run, at, eventful_night, save
@@ -9,8 +9,9 @@ from live_support import Daemon, private_env, scene, sending, stand_in_gait
 
 from csid.daemon.events import Status
 from csid.daemon.report import journals
+from csid.daemon.report.history import read_history
 from csid.drivers.errors import CsidError
-from support import CSID, run_csid
+from support import CSID, run_csid, still_bytes
 
 
 def pick(row, *names):
@@ -26,8 +27,23 @@ def short_walk(name, day, **source):
     return run
 
 
-def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(night, report):
-    assert report(night) == [
+both_formats = pytest.mark.parametrize("accounts", [True, False], ids=["today", "first release"])
+
+
+@both_formats
+def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(
+    tmp_path, report, accounts
+):
+    rows = report(save(tmp_path, *eventful_night(accounts=accounts)))
+
+    assert [(it["start"][11:19], it["end"][11:19], it["cause"]) for it in rows[0].pop("gaps")] == [
+        ("22:00:00", "22:00:10", "no signal"),
+        ("22:30:00", "22:50:00", "no signal"),
+        ("01:31:12", "02:00:00", "csid crashed"),
+        ("02:30:00", "02:40:00", "too slow" if accounts else "model off"),
+    ]
+    assert rows[0].pop("accuracy")[0]["measured"]["recall"] == (0.39 if accounts else 0.2)
+    assert rows == [
         {
             "of": "source",
             "origin": "live",
@@ -45,7 +61,7 @@ def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(
             "episodes": 3,
             "median_s": 12,
             "longest_s": 30,
-            "settings": [],
+            "settings": ["watch"],
             "activity_s": {"still": 13910, "slow_walk": 352, "fast_walk": 150, "fog": 50},
             "gestures": {"wave": 2, "clap": 1},
             "broke_off": None,
@@ -93,7 +109,8 @@ def test_days_without_csid_are_not_measured_rather_than_free_of_freezes(tmp_path
     assert days[1]["not_running_s"] == 3 * 86400
 
 
-def test_the_day_on_which_a_daemon_died_for_good_is_not_a_good_day(tmp_path, report):
+def test_the_day_on_which_a_daemon_died_for_good_is_not_a_good_day(tmp_path, report, set_now):
+    set_now("2021-06-05 12:00:00")
     run = Run("a", "2021-06-01 00:30:00")
     run.state("2021-06-01 00:30:00", "ok")
     run.live_until("2021-06-01 03:00:00")
@@ -106,18 +123,71 @@ def test_the_day_on_which_a_daemon_died_for_good_is_not_a_good_day(tmp_path, rep
     assert pick(first_file, "broke_off", "not_running_s") == (None, 0)
 
 
-def test_the_journal_of_a_daemon_that_is_running_does_not_break_off(tmp_path, report, monkeypatch):
+def test_the_journal_of_a_daemon_that_is_running_does_not_break_off(tmp_path, report, set_now):
     run = Run("a", "2021-06-01 12:00:00")
     run.live_until("2021-06-01 12:01:00")
-    now_s = at("2021-06-01 12:01:09").timestamp()
-    monkeypatch.setattr(journals, "time", SimpleNamespace(time=lambda: now_s))
+    set_now("2021-06-01 12:01:09")
 
     assert pick(*report(save(tmp_path, run)), "broke_off", "not_running_s") == (None, 0)
 
 
-def test_a_live_source_keeps_its_dates_when_the_cards_clock_jumps_in_an_outage(tmp_path, report):
+@pytest.mark.parametrize(("now", "hours"), [("14 15:01:00", 3), ("20 09:00:00", 12 - 1 / 60)])
+def test_after_a_clean_stop_the_rest_of_the_day_is_not_running(
+    tmp_path, report, set_now, now, hours
+):
+    set_now(now)
+
+    (row,) = report(save(tmp_path, short_walk("a", "14")))
+
+    assert row["not_running_s"] == pytest.approx(3600 * hours)
+    assert (row["broke_off"], [it["cause"] for it in row["gaps"]]) == (None, ["csid stopped"])
+
+
+def test_packed_days_are_read_also_beside_a_copy_and_one_that_is_cut_is_named(night, report):
+    plain, day = report(night), night / "2027-01-14.jsonl"
+    packed = gzip.compress(day.read_bytes())
+    (night / "2027-01-14.jsonl.gz").write_bytes(packed)
+    assert report(night) == plain
+    day.unlink()
+    assert report(night) == plain
+
+    (night / "2027-01-14.jsonl.gz").write_bytes(packed[: len(packed) // 2])
+    assert "cannot read" in journals.read_captures(night.iterdir())[1][0]
+    (night / "2027-01-13.jsonl.zst").touch()
+    with pytest.raises(CsidError, match="zst: unpack it"):
+        report(night)
+
+
+def test_time_in_which_freezes_are_ignored_is_not_watched(tmp_path, report):
     run = Run("a", "14 12:00:00")
-    for minute, state, stream_s in [(0, "ok", 0), (1, "no_signal", 60), (2, "ok", 1900)]:
+    run.state("14 12:00:00", "ok")
+    run.lines[-1][1]["seeks_freezes"] = False
+    run.does("14 12:00:00", "slow_walk")
+    run.stop("14 12:01:00")
+
+    (row,) = report(save(tmp_path, run))
+
+    assert pick(row, "episodes", "model_off_s", "activity_s") == (None, 60, {"slow_walk": 60})
+    assert [it["cause"] for it in row["gaps"]] == ["turned off"]
+
+
+def test_the_history_has_the_events_and_the_times_that_no_model_watched(night):
+    events, outages = read_history(night, at("14 22:40:00"))
+
+    assert [it.label for it in events if it.topic in ("gesture", "fog.end")] == [
+        "fog",
+        "fog",
+        "clap",
+    ]
+    assert outages == [
+        ("hall", at("14 22:30:00"), at("14 22:50:00"), "no signal"),
+        ("hall", at("15 01:31:12"), at("15 02:00:00"), "csid crashed"),
+    ]
+
+
+def test_the_first_releases_journal_keeps_its_dates_after_a_backlog_and_a_leap(tmp_path, report):
+    run = Run("a", "14 12:00:00", accounts=False)
+    for minute, state, stream_s in [(0, "ok", 7), (1, "no_signal", 67), (2, "ok", 1900)]:
         run.state(f"14 12:0{minute}:00", state)
         run.lines[-1][1]["stream_s"] = stream_s
     run.stop("14 12:03:00")
@@ -125,15 +195,20 @@ def test_a_live_source_keeps_its_dates_when_the_cards_clock_jumps_in_an_outage(t
     assert pick(*report(save(tmp_path, run)), "watched_s", "no_signal_s") == (120, 60)
 
 
-def test_a_suspended_daemon_was_not_watching(tmp_path, report):
-    run = Run("a", "14 12:00:00")
+@both_formats
+def test_a_suspended_daemon_was_not_watching(tmp_path, report, accounts):
+    run = Run("a", "14 12:00:00", accounts=accounts)
     run.state("14 12:00:00", "ok")
     run.does("14 12:00:00", "slow_walk")
     run.live_until("14 12:01:00")
     run.sleep_until("14 13:01:00")
     run.stop("14 13:02:00")
 
-    assert pick(*report(save(tmp_path, run)), "walking_s", "not_running_s") == (120, 3600)
+    (row,) = report(save(tmp_path, run))
+
+    assert pick(row, "watched_s", "not_running_s") == (120, 3600)
+    assert row["walking_s"] == (60 if accounts else 120)  # today it is told again after a gap
+    assert row["gaps"][0]["cause"] == ("csid suspended" if accounts else "csid not running")
 
 
 def test_the_day_on_which_the_clocks_go_forward_has_23_hours(tmp_path, report):
@@ -204,7 +279,19 @@ def test_the_journal_of_a_real_daemon_that_was_killed_in_a_freeze(tmp_path, repo
     assert row["episodes"] == 1
     assert row["frozen_s"] == pytest.approx(end["end_s"] - end["start_s"], abs=0.002)
     assert row["not_running_s"] > 0
-    assert row["no_signal_s"] > 0
+    assert "csid crashed" in [it["cause"] for it in row["gaps"]]
+
+
+def test_a_recording_poured_in_over_tcp_is_not_dated_and_has_its_gaps(tmp_path, report):
+    data = b"".join(still_bytes(10, 25, start_us=12e6 * part) for part in range(20))
+    with Daemon(tmp_path) as daemon, daemon.connect() as link:
+        link.sendall(data)
+        daemon.until(lambda it: it.packets == 5000)
+        daemon.stop()
+
+    (row,) = report(daemon.journal)
+
+    assert pick(row, "start", "end", "no_signal_s") == pytest.approx((0, 237.96, 19 * 2.04))
 
 
 def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, report):
@@ -215,7 +302,7 @@ def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, repor
 
     (logged,), (played,) = report(tmp_path / "journal"), report(tmp_path / "walk.dat", *model)
 
-    assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, None)
+    assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, 0)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")
 
 
@@ -227,5 +314,5 @@ def test_so_is_a_recording_that_was_piped_in_at_full_speed(tmp_path, report):
 
     (logged,), (played,) = report(tmp_path / "kept"), report(tmp_path / "walk.dat", *model)
 
-    assert pick(logged, "episodes", "missing_s") == (1, None)
+    assert pick(logged, "episodes", "missing_s") == (1, 0)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 from journal_support import at
-from live_support import scene, stand_in_gait
+from live_support import SECOND, scene, stand_in_gait
 
 from csid.daemon import replay
 from csid.daemon.recording.sidecar import Anchor, Sidecar
@@ -58,6 +58,32 @@ def test_dated_recordings_of_one_source_are_one_timeline(tmp_path, model, report
         ("12:01:02", 0),
         ("12:00:05", 5),
     ]
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_files_that_follow_each_other_are_one_stream(walk, tmp_path, model, report, dated):
+    (folder := tmp_path / "rotated").mkdir()
+    for number, (start_s, end_s) in enumerate([(0, 3), (3, 5), (5, 14)], 1):
+        path = folder / (f"{number}.dat" if dated else f"20270114T110000Z-{number:04}.dat")
+        path.write_bytes(walk.read_bytes()[start_s * SECOND : end_s * SECOND])
+        anchor = Anchor(stream_s=0, time=at("14 12:00:00") + timedelta(seconds=start_s))
+        Sidecar(source="lab", anchors=[anchor] * dated).save_beside(path)
+    (tmp_path / "trials.csv").write_text(f"path,start_s,end_s\n{path.name},0.5,1.5\n")
+    same = ("episodes", "frozen_s", "watched_s", "missing_s", "activity_s")
+
+    (row,), (whole,) = report(folder, *model), report(walk, *model)
+    (trial,) = report(folder, *model, "--spans", tmp_path / "trials.csv", of="trial")
+
+    assert [*map(row.get, same)] == [*map(whole.get, same)]
+    assert (row["episodes"], trial["percent_frozen"]) == (1, 100)
+    assert trial["start"] == ("2027-01-14T12:00:05.500000+01:00" if dated else 5.5)
+
+
+def test_a_first_release_model_is_not_measured(walk, tmp_path, model, report):
+    (row,) = report(walk, *model, "--out", tmp_path / "page.html")
+
+    assert row["accuracy"] == [{"model": "stand-in", "measured": None}]
+    assert "stand-in are <b>not measured" in (tmp_path / "page.html").read_text()
 
 
 def test_trials_are_marked_in_seconds_or_as_whole_recordings(walk, tmp_path, model, report):

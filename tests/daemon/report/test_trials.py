@@ -1,5 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
+from csid.daemon.cli.commands.report import command
 from csid.drivers.errors import CsidError
 
 TURN = "turn,2027-01-14 22:11:50,2027-01-14 22:12:04"
@@ -62,9 +64,25 @@ def test_a_table_may_be_written_in_other_ways(trials, table):
         ("start,end\n2027-02-14 22:00,2027-02-14 23:00", "outside what was given"),
         ("start,end\n2027-10-31 02:10,2027-10-31 02:20", "change of the clocks"),
         ("start_s,end_s\n10,20", "could be of 2 recordings or runs"),
+        (f"Recording,trial,start,end\nkitchen,{TURN}", "'recording' may name the recording"),
+        (f"take,trial,start,end\nbob.dat,{TURN}", "'take' may name the recording"),
+        (f"room,trial,start,end\nhall,{TURN}", "'room' may name the recording"),
+        (f"Day,trial,start,end\n2027-01-15,{TURN}", "'day' may hold the trial's times"),
+        (f"onset (s),trial,start,end\n3,{TURN}", "'onset_s' may hold the trial's times"),
+        ("start,end\n01/02/27 10:00,01/02/27 10:01", "could be on 2027-01-02"),
         (f"source,trial,start,end\nkitchen,{TURN}", "'kitchen' is none of"),
     ],
 )
 def test_a_table_that_is_wrong_or_ambiguous_is_refused_with_the_cause(trials, table, cause):
     with pytest.raises(CsidError, match=cause):
         trials(table)
+
+
+def test_other_columns_are_named_in_a_warning(night, tmp_path):
+    (tmp_path / "trials.csv").write_text(f"notes,empty,trial,start,end\ntired,,{TURN}")
+
+    arguments = [str(night), "--json", "--spans", str(tmp_path / "trials.csv")]
+    result = CliRunner().invoke(command, arguments)
+
+    assert result.exit_code == 0
+    assert result.stderr.endswith("these columns are not read: notes\n")
