@@ -150,7 +150,7 @@ class SourceReader:
         if arrival.read_s >= self._heard_s + SIGNAL_LOST_AFTER_S and not self.ended:
             events += self._lose_signal()
         if self._hold_s and arrival.read_s >= self._hold_s[1]:
-            self._hold_s, events = None, events + self.pipeline.release()
+            events += self.release()
         self._send_raw()
         ahead_s = self._stream_s - before_s - max(0, arrival.read_s - heard_s)
         is_backed_up = self._heard_s != arrival.read_s and arrival.size >= _FULL_PIPE_BYTES
@@ -158,6 +158,16 @@ class SourceReader:
         if self._hold_s:
             self.due_s = min(self.due_s, self._hold_s[1])
         return events
+
+    @property
+    def is_holding(self) -> bool:
+        """Whether events wait for the end of a backlog, by which they will be dated."""
+        return self._hold_s is not None
+
+    def release(self) -> list[Event]:
+        """Those events, dated as well as they can be now."""
+        self._hold_s = None
+        return self.pipeline.release()
 
     def end_piped(self, reason: Interruption) -> list[Event]:
         """End the recording that is being piped in, if there is one."""
@@ -214,7 +224,7 @@ class SourceReader:
                 # This may be a backlog, which has its dates only once its end has come.
                 since_s = self._hold_s[0] if self._hold_s else arrival.read_s
                 self._hold_s = since_s, min(arrival.read_s + _SETTLE_S, since_s + _MAX_HOLD_S)
-            return self.pipeline.push(packets, hold=self._hold_s is not None)
+            return self.pipeline.push(packets, hold=self.is_holding)
         self._refused += len(packets)
         events = self.pipeline.interrupt("signal_lost", "too_fast")
         self.pipeline.sensor.pass_over(Sight.NO_SIGNAL, float(packets.time_s[0]) - 1 / MAX_RATE_HZ)

@@ -125,10 +125,9 @@ class Service:
         deadline_s = time.monotonic() + _LAST_READS_S
         for reader in self._readers:
             if not reader.ended and time.monotonic() < deadline_s:
-                self._emit(reader.step(woken=False))
-            self._emit(
-                reader.end_piped("shutdown") + reader.pipeline.interrupt("shutdown", "ended")
-            )
+                self._emit(reader, reader.step(woken=False))
+            self._emit(reader, reader.end_piped("shutdown"))
+            self._emit(reader, reader.pipeline.interrupt("shutdown", "ended"))
             self._write_watched(reader)
         self._announce_crash()
         self._send_status(stopping=True)
@@ -153,10 +152,8 @@ class Service:
         woken, changed = [watched.get(descriptor) for descriptor in readable], False
         for reader in self._readers:
             if not stop.made and (reader in woken or reader.due_s <= time.monotonic()):
-                self._emit(events := reader.step(woken=reader in woken))
-                origin = reader.pipeline.builder.origin  # a piped-in recording's are not kept
-                self._last_gestures[reader.name].note([it for it in events if it.origin == origin])
-                changed |= self._note_condition(reader)
+                self._emit(reader, reader.step(woken=reader in woken))
+                changed |= not reader.is_holding and self._note_condition(reader)
         if self._bus.last_gesture_wanted:
             self._bus.last_gesture_wanted = False
             for kept in self._last_gestures.values():
@@ -170,13 +167,15 @@ class Service:
     def _keep(self, raw: RawMessage) -> None:
         self._last_gestures[raw.source].add(raw.data, self._sensors[raw.source].last_s)
 
-    def _emit(self, events: list[Event]) -> None:
+    def _emit(self, reader: SourceReader, events: list[Event]) -> None:
         for event in events:
             self._announce_crash()
             if self._journal and (event.origin == "live" or self._journal_takes_replays):
                 self._journal.write(event)
             if event.origin == "live" or self._bus_takes_replays:
                 self._bus.publish(event)
+        origin = reader.pipeline.builder.origin  # a piped-in recording's are not kept
+        self._last_gestures[reader.name].note([it for it in events if it.origin == origin])
 
     def _watched_notes(self) -> Iterator[WatchedNote]:
         for reader in self._readers:
@@ -241,6 +240,9 @@ class Service:
         return {reader.name: reader.status(with_replays=with_replays) for reader in self._readers}
 
     def _send_status(self, *, stopping: bool = False) -> dict[str, SourceStatus]:
+        for reader in self._readers:
+            if reader.is_holding:  # a status never runs ahead of the events
+                self._emit(reader, reader.release())
         sources = self._statuses(with_replays=self._bus_takes_replays)
         journal = self._journal.status() if self._journal else None
         publish_status(self._bus, self._run, sources, journal=journal, stopping=stopping)

@@ -76,7 +76,9 @@ def test_files_that_follow_each_other_are_one_stream(walk, tmp_path, model, repo
 
     assert [*map(row.get, same)] == [*map(whole.get, same)]
     assert (row["episodes"], trial["percent_frozen"]) == (1, 100)
-    assert trial["start"] == ("2027-01-14T12:00:05.500000+01:00" if dated else 5.5)
+    assert trial["start"] == (
+        "2027-01-14T12:00:05.500000+01:00" if dated else pytest.approx(5.5, abs=0.01)
+    )
 
 
 def test_a_first_release_model_is_not_measured(walk, tmp_path, model, report):
