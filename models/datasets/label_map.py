@@ -5,7 +5,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ...drivers.errors import UsageError
-from .labels import LabelledRecording, name_key
+from .labels import LabelledRecording
+from .names import name_key
 from .spans import join_overlaps
 
 

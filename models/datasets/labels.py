@@ -11,6 +11,7 @@ from ...drivers.errors import CsidError
 from ...drivers.inputs import read_chunks
 from ...drivers.recordings import find_recordings
 from ...drivers.span import Span
+from .names import name_key
 from .spans import EDGES, ClockReader, read_times
 from .tables import read_table
 
@@ -37,15 +38,10 @@ class LabelledRecording:
         return self.spans[0].label
 
 
-def name_key(name: str) -> str:
-    """What is the same in all spellings of a name."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def read_recordings(
     folders: Iterable[Path], by_clock: ClockReader | None = None
 ) -> list[LabelledRecording]:
-    """The labelled recordings of these folders. Names that differ only in case are one name."""
+    """The labelled recordings of these folders. Each name keeps its first spelling."""
     recordings: dict[Path, LabelledRecording] = {}
     spellings: dict[tuple[str, str], str] = {}
 

@@ -15,6 +15,7 @@ ClockReader: TypeAlias = Callable[[Path, dict[str, str], str], Times | None]
 
 EDGES: Final = ("start", "end")
 _ELAPSED: Final = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+_DAYS_BELOW: Final = 0.05  # a span so short is no number of seconds
 _END_SLACK_S: Final = 5.0  # a video may run on for so long, or for a tenth of the recording
 
 
@@ -36,7 +37,13 @@ def read_times(
             raise CsidError(f"{where}: end {cells['end']} is not after start {cells['start']}")
         return times
     if cells["start"] or cells["end"]:
-        return read_span({f"{edge}_s": cells[edge] for edge in EDGES}, where)
+        times = read_span({f"{edge}_s": cells[edge] for edge in EDGES}, where)
+        if times and times[1] - times[0] < _DAYS_BELOW:
+            raise CsidError(
+                f"{where}: start and end are {cells['start']} and {cells['end']}, as a spreadsheet "
+                "counts in days; format them as times, or write seconds"
+            )
+        return times
     if unread := [name for name, cell in cells.items() if cell and looks_like_time(name)]:
         raise CsidError(
             f"{where}: {' and '.join(unread)} may be times, which csid would not read; name the "

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from ...drivers.errors import CsidError
-from ..datasets.labels import LabelledRecording, name_key
+from ..datasets.labels import LabelledRecording
+from ..datasets.names import name_key
 from ..datasets.survey import Survey
 from ..store.model import Model
 from .groups import Replayed, replay_all

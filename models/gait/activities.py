@@ -3,6 +3,8 @@
 import re
 from typing import Final
 
+from ..datasets.names import name_key
+
 ACTIVITIES: Final = ("still", "slow_walk", "fast_walk", "stop", "sit_stand", "other", "fog")
 STILL, SLOW_WALK, FAST_WALK, STOP, SIT_STAND, OTHER, FOG = range(len(ACTIVITIES))
 
@@ -26,7 +28,7 @@ def activity_of(label: str) -> str:
 
 def named_activity(label: str) -> str | None:
     """The activity that a label names, if it names one."""
-    words = re.findall(r"[^\W_]+", label.lower())
+    words = re.findall(r"[^\W_]+", name_key(label))
     rest = set(words) - _KINDS_OF_FREEZE
     if rest and all(map(_FREEZE.fullmatch, rest)):
         return "fog"
@@ -36,4 +38,4 @@ def named_activity(label: str) -> str | None:
 
 def may_be_freeze(label: str) -> bool:
     """Whether a label speaks of freezing, and yet does not plainly name it."""
-    return named_activity(label) is None and bool(_LIKE_FREEZE.search(label.lower()))
+    return named_activity(label) is None and bool(_LIKE_FREEZE.search(name_key(label)))

@@ -6,6 +6,7 @@ from statistics import median
 from typing import Final, NamedTuple
 
 from ...drivers.span import Span
+from ..datasets.names import name_key
 from ..detection import Detection
 from ..evaluation.classes import NEGATIVE_LABELS as NEGATIVE_LABELS
 from ..evaluation.classes import is_negative as is_negative
@@ -101,6 +102,6 @@ def _judged(
     spans: Sequence[ScoredSpan], labels: Sequence[str]
 ) -> Iterator[tuple[str, list[str], ScoredSpan]]:
     """Each span with its label as the model spells it, and the labels of its events."""
-    known = {label.casefold(): label for label in labels}
+    known = {name_key(label): label for label in labels}
     for span in spans:
-        yield known.get(span.label.casefold(), span.label), [e.label for e in span.events], span
+        yield known.get(name_key(span.label), span.label), [e.label for e in span.events], span

@@ -46,7 +46,7 @@ def read(tmp_path, monkeypatch):
         ("start,end/fog,2027-01-14 09:15:12Z,2027-01-14T10:16:10.5", "10:15:00"),
         ("start,end/fog,23:59:42,0:00:40.5", "23:59:30"),
         ("start_s,end_s,time_of_day/fog,12,70.5,morning", None),
-        ("start_s,end_s/fog,12,40/FOG,30,70.5/fog,20,25", None),
+        ("start_s,end_s/fog,12,40/\uff26OG,30,70.5/fog.,20,25", None),
     ],
 )
 def test_times_mean_the_same_in_every_form(read, table, began):
@@ -61,6 +61,7 @@ def test_times_mean_the_same_in_every_form(read, table, began):
         ("start_s,stop/fog,12,20", None, "end_s is ''"),
         ("start_s,end_s/fog,12000,20000", None, "lasts 100.0 s, .* not milliseconds"),
         ("start_s,end_s/fog,0,20000", None, "not milliseconds"),
+        ("start,end/walk,0.000139,0.000231", None, "as a spreadsheet counts in days"),
         ("start_s,end_s/fog,0.2,0.3", None, "no freeze is usable"),
         ("start_s,end_s/fog,,/fog,1,5", None, "both as a whole and at marked times"),
         ("start,end/fog,10:15:12,10:15:20", None, "need its sidecar"),
