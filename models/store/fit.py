@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..tasks import TASKS
 from .model import Model, ModelError
 
-_TYPES: Final = {"tensor(float)": "float32", "tensor(double)": "float64"}
+_TYPES: Final = {"float": "float32", "double": "float64"}  # the others have numpy's names
 
 
 class _Trial(Model):
@@ -22,7 +22,8 @@ class _Trial(Model):
         if declared.keys() != inputs.keys():
             raise ModelError(f"its inputs are named {[*declared]}, and csid gives {[*inputs]}")
         for name, given in inputs.items():
-            shape, kind = declared[name].shape, _TYPES.get(declared[name].type, declared[name].type)
+            shape, kind = declared[name].shape, declared[name].type.removeprefix("tensor(")[:-1]
+            kind = _TYPES.get(kind, kind)
             sizes = zip(shape, given.shape, strict=False)
             if (shape and len(shape) != given.ndim) or any(
                 isinstance(wanted, int) and wanted != size for wanted, size in sizes
