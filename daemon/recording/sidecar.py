@@ -33,7 +33,7 @@ class Anchor(BaseModel):
 
 
 class Sidecar(BaseModel):
-    """The content of `NAME.dat.json`."""
+    """The content of the file that has a recording's name, and `.json` after it."""
 
     version: Literal[1] = 1
     source: str

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...drivers.anchors import Anchors
 from ...models.watched import Sight
-from ..events import Activity, Event, FogEnd, FogStart, Gesture, Origin
+from ..events import Activity, Event, FogEnd, FogStart, Gesture, MotionEnd, MotionStart, Origin
 from ..journal.lines import ModelInfo, SightSpan
 from .intervals import Intervals
 
@@ -91,6 +91,7 @@ class Capture:
     activities: dict[str, Intervals] = field(default_factory=dict)
     episodes: list[Episode] = field(default_factory=list)
     gestures: list[tuple[float, str]] = field(default_factory=list)
+    moving: Intervals = field(default_factory=Intervals)
 
     @property
     def signal(self) -> Intervals:
@@ -112,6 +113,7 @@ class Observations:
         self.activity = Steps()
         self.episodes: list[Episode] = []
         self._gestures: list[tuple[float, str]] = []
+        self._motions: dict[str, tuple[float, float]] = {}  # by id; an open one lasts for ever
         self._indices: dict[str, int] = {}  # in `episodes`, by id
 
     def add_spans(self, by_task: Mapping[str, Iterable[SightSpan]]) -> None:
@@ -122,8 +124,9 @@ class Observations:
                 own.append((own.pop()[0] if own and own[-1][1] == start_s else start_s, end_s))
 
     def assume_watched(self, start_s: float, end_s: float) -> None:
-        """For input that tells of no gaps. Only its activities show that a gait model was on."""
-        for task in ("gait", "gesture") if self.activity.spans() else ("gesture",):
+        """For input that tells of no gaps. Only their events show that gait and motion were on."""
+        was_on = {"gait": self.activity.spans(), "motion": self._motions, "gesture": True}
+        for task in filter(was_on.get, was_on):
             self.spans[task, Sight.WATCHED] = [(start_s, end_s)]
 
     def add(self, event: Event, at_s: float) -> None:
@@ -132,6 +135,9 @@ class Observations:
             self.activity.change(at_s, event.label)
         elif isinstance(event, Gesture):
             self._gestures.append((at_s, event.label))
+        elif isinstance(event, MotionStart | MotionEnd):
+            end_s = math.inf if event.end_s is None else at_s + event.end_s - event.start_s
+            self._motions[event.episode] = at_s, end_s
         elif isinstance(event, FogStart | FogEnd):
             self._add_freeze(event, at_s)
 
@@ -170,6 +176,8 @@ class Observations:
         )
         capture.sights = {key: placed(spans) for key, spans in sights.items()}
         capture.activities = {label: placed(it & watched) for label, it in activities.items()}
+        moving = Intervals(self._motions.values())
+        capture.moving = placed(moving & sights.get(("motion", Sight.WATCHED), Intervals()))
         capture.gestures = [(anchors.to_posix(at_s), label) for at_s, label in self._gestures]
         for episode in self.episodes:
             start_s, end_s = episode.start_s, episode.end_s

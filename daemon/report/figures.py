@@ -32,6 +32,8 @@ class Figures:
     episodes: list[Episode]
     gestures: Counter[str]
     gestures_watched_s: float
+    moving_s: float
+    motion_watched_s: float
     is_trial: bool
 
     @property
@@ -78,6 +80,8 @@ class Figures:
         freezing = ("percent_frozen", "frozen_s", "walking_s", "median_s", "longest_s")
         numbers = {name: getattr(self, name) if track.gaps_known else None for name in gaps}
         numbers |= {name: getattr(self, name) if self.watched_s else None for name in freezing}
+        numbers["moving_s"] = self.moving_s if self.motion_watched_s else None
+        numbers["motion_watched_s"] = self.motion_watched_s if track.gaps_known else None
         return {
             "origin": track.origin,
             "source": track.name,
@@ -128,6 +132,8 @@ def measure(track: Track, start_s: float, end_s: float, *, is_trial: bool = Fals
         episodes=episodes,
         gestures=Counter(label for _, label in track.gestures[first:last]),
         gestures_watched_s=track.gestures_watched.within(start_s, end_s).total_s,
+        moving_s=track.moving.within(start_s, end_s).total_s,
+        motion_watched_s=track.motion_watched.within(start_s, end_s).total_s,
         is_trial=is_trial,
     )
 

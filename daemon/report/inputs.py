@@ -55,13 +55,16 @@ def _is_journal(path: Path) -> bool:
 
 
 def read_tracks(
-    inputs: Inputs, models: Sequence[Path], freezes: FreezeSetting = "watch"
+    inputs: Inputs,
+    models: Sequence[Path],
+    freezes: FreezeSetting = "watch",
+    sender: int | None = None,
 ) -> tuple[list[Track], list[str], int]:
     """The tracks, a sentence on each thing that could not be read, and how many were recordings."""
     captures, problems = read_captures(inputs.journals)
     failures: list[str] = []
     if inputs.recordings:
-        captures += _play(inputs.recordings, models, freezes, failures)
+        captures += _play(inputs.recordings, models, freezes, sender, failures)
     problems += failures
     if not captures:
         raise CsidError(problems[0] if problems else "the journal tells of no source yet")
@@ -72,6 +75,7 @@ def _play(
     recordings: list[str],
     model_folders: Sequence[Path],
     freezes: FreezeSetting,
+    sender: int | None,
     failures: list[str],
 ) -> list[Capture]:
     # A report of journals loads no model.
@@ -86,7 +90,7 @@ def _play(
         for path, sidecar in sidecars.items():
             if not (stream and stream.goes_on_in(path, sidecar)):
                 captures += [stream.finish()] if stream and stream.files else []
-                stream = RecordedStream(path, sidecar, models)
+                stream = RecordedStream(path, sidecar, models, sender)
             try:
                 stream.play(path, sidecar, lambda _, n_bytes: progress.advanced(n_bytes))
                 if stream.sensor.failure:

@@ -13,7 +13,7 @@ import numpy as np
 from ...drivers.anchors import MAX_BACKLOG_S, Anchors
 from ...drivers.errors import CsidError
 from ...drivers.inputs import read_chunks
-from ..events import EpisodeEnd, Event, FogEnd, FogStart, Origin
+from ..events import EpisodeEnd, EpisodeStart, Event, Origin
 from ..journal.lines import (
     DOWN_AFTER_S,
     PACKED,
@@ -152,7 +152,7 @@ class _Reader:
         self.problems: list[str] = []
         self._latest: dict[tuple[Path, str, str, Origin], _Source] = {}
         self._runs: defaultdict[str, _Run] = defaultdict(_Run)
-        self._freezes: dict[str, _Source] = {}
+        self._episodes: dict[str, _Source] = {}
 
     def read(self, path: Path) -> None:
         n_lines = n_damaged = 0
@@ -177,7 +177,7 @@ class _Reader:
             self._on_event(line)
         if isinstance(line, EpisodeEnd) and line.reason == "crash":
             # It was written by a later run. Without its start, it lies before what was given.
-            if source := self._freezes.get(line.episode):
+            if source := self._episodes.get(line.episode):
                 source.add(line)
             return
         if written and not (isinstance(line, Event) and line.origin == "replay"):
@@ -196,8 +196,8 @@ class _Reader:
             elif isinstance(line, SourceNote):
                 source.note_state(line)
             else:
-                if isinstance(line, FogStart | FogEnd):
-                    source = self._freezes.setdefault(line.episode, source)
+                if isinstance(line, EpisodeStart | EpisodeEnd):
+                    source = self._episodes.setdefault(line.episode, source)
                 source.add(line)
 
     def _source(self, line: Event | SourceNote | WatchedNote, folder: Path) -> _Source:

@@ -21,6 +21,7 @@ ACTIVITIES: Final = {
     "fast_walk": Look("Fast walk", "#1f62a8"),
     "fog": Look("Freeze", "#c9252d"),
 }
+MOTION: Final = Look("Motion", "#7d8b99")
 MISSING: Final = Look("Not watched", "#b97808")
 
 

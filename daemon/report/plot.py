@@ -15,7 +15,7 @@ from ..process.text import plain
 from ..recording.sidecar import Sidecar
 from .columns import Columns
 from .intervals import Intervals
-from .palette import MISSING, in_drawing_order, look_of
+from .palette import MISSING, MOTION, in_drawing_order, look_of
 from .plot_file import check_plot_path, save_plot
 from .recordings import RecordedStream
 from .track import Track
@@ -63,24 +63,26 @@ class _Signal:
         self._last_s = packets.time_s[-1]
 
 
-def plot_recording(path: str, out: Path, models: Sequence[Model]) -> None:
+def plot_recording(
+    path: str, out: Path, models: Sequence[Model], sender: int | None = None
+) -> None:
     """Play a recording through the models, and save the picture of it."""
     check_plot_path(out, [path])
     with rc_context(_STYLE):
-        save_plot(draw_recording(path, models), out)
+        save_plot(draw_recording(path, models, sender), out)
 
 
-def draw_recording(path: str, models: Sequence[Model]) -> Figure:
+def draw_recording(path: str, models: Sequence[Model], sender: int | None = None) -> Figure:
     """The five panels, on one axis of stream time."""
     signal, undated = _Signal(), Sidecar(source=path)
-    stream = RecordedStream(path, undated, models)
+    stream = RecordedStream(path, undated, models, sender)
     stream.sensor.on_frames = signal.add_frames
     stream.play(path, undated, signal.add_packets)
     if stream.sensor.failure:
         raise stream.sensor.failure
     capture = stream.finish()
     track = Track(capture.source, [capture])
-    n_rows = len(track.activities) + len({label for _, label in track.gestures}) + 1
+    n_rows = len(track.activities) + len({label for _, label in track.gestures}) + 2
     heights = [2, 2, 1.1, 1.1, max(0.8, 0.22 * n_rows)]
     figure = Figure((12, sum(heights) + 2), layout="constrained")
     amplitude, doppler, motion, timing, events = figure.subplots(
@@ -154,7 +156,11 @@ def _draw_events(axes: Axes, track: Track) -> None:
     names: list[str] = []
     if missing := (~track.watched).within(0, track.end_s):
         bars(missing, MISSING.colour, hatch="/////")
-        names.append(MISSING.name)
+        only_freezes = track.motion_watched.total_s > track.watched.total_s + 1
+        names.append(MISSING.name + " for freezes" * only_freezes)
+    if track.moving:
+        bars(track.moving, MOTION.colour)
+        names.append(MOTION.name)
     for label in in_drawing_order([it for it, spans in track.activities.items() if spans]):
         bars(track.activities[label], look_of(label).colour)
         names.append(look_of(label).name)
@@ -165,6 +171,6 @@ def _draw_events(axes: Axes, track: Track) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set(title="Events", ylim=(-0.6, max(len(names), 1) - 0.4), axisbelow=True)
     axes.grid(axis="y", color="#eef2f6")
-    if any("fog" in model.simulated_labels for model in track.captures[0].models):
+    if any("fog" in model.simulated_labels for model in track.captures[0].models) and track.watched:
         note = "The model knows freezing only from simulation"
         axes.set_title(note, loc="right", fontsize=8, fontweight="normal", color="#5d6b7a")

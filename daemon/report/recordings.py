@@ -33,11 +33,13 @@ _ADJOINING_S: Final = 0.5
 class RecordedStream:
     """One recording, or several that follow each other, on its way through the models."""
 
-    def __init__(self, path: str, sidecar: Sidecar, models: Sequence[Model]) -> None:
+    def __init__(
+        self, path: str, sidecar: Sidecar, models: Sequence[Model], sender: int | None = None
+    ) -> None:
         """Begin with this recording, which is dated if its sidecar has anchors."""
         self.sensor, self.files = Sensor(models), list[RecordedFile]()
         self._account, self._clock, self._anchors = Account(self.sensor), StreamClock(), Anchors()
-        self._found: list[Detection] = []
+        self._sender, self._found = sender, list[Detection]()
         self._capture = Capture(
             source=sidecar.source if sidecar.anchors else printable(path),
             origin="simulated" if is_simulated(path) else "replay",
@@ -67,7 +69,7 @@ class RecordedStream:
 
         `on_packets` gets each block, and how many bytes have been read.
         """
-        stream, start_s = PacketStream(), None
+        stream, start_s = PacketStream(self._sender), None
         stream.clock = self._clock
         try:
             for packets in filter(len, read_packets(path, stream)):

@@ -20,7 +20,7 @@ _Row: TypeAlias = list[Any]
 _FORMULA: Final = re.compile(r'(?:^|(?<=;))(?=[ "]*[-=+@])')
 _FIGURES: Final = (
     "percent_frozen episodes frozen_s walking_s median_s longest_s watched_s missing_s "
-    "no_signal_s not_running_s model_off_s"
+    "no_signal_s not_running_s model_off_s moving_s motion_watched_s"
 )
 _MEASURED: Final = "recall specificity false_starts_an_hour"
 

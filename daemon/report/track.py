@@ -60,6 +60,8 @@ class Track:
         self.signal = Intervals.union([*(capture.signal for capture in captures), self.watched])
         self.running = Intervals.union([*(capture.running for capture in captures), self.signal])
         self.gestures_watched = Intervals.union(it.watched("gesture") for it in captures)
+        self.motion_watched = Intervals.union(it.watched("motion") for it in captures)
+        self.moving = Intervals.union(capture.moving for capture in captures)
 
         self.start_s = min([captures[0].start_s, *self.running.edges[:1, 0].tolist()])
         self.end_s = max([last.end_s, *self.running.edges[-1:, 1].tolist()])

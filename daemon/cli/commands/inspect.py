@@ -58,7 +58,7 @@ def command(
         from ....models.store.folders import load_models
         from ...report.plot import plot_recording
 
-        plot_recording(files[0], plot, load_models(models))
+        plot_recording(files[0], plot, load_models(models), sender)
 
 
 def _row(summary: "Summary") -> str:

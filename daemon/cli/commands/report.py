@@ -34,6 +34,7 @@ _FILE: Final = click.Path(dir_okay=False, path_type=Path)
 @options.as_json
 @options.models
 @options.freezes
+@options.sender
 def command(
     *,
     paths: tuple[str, ...],
@@ -45,6 +46,7 @@ def command(
     as_json: bool,
     models: tuple[Path, ...],
     freezes: FreezeSetting | None,
+    sender: int | None,
 ) -> None:
     """Summarise journals or recordings: freezing, activities, gestures and missing signal.
 
@@ -72,7 +74,7 @@ def command(
             raise UsageError(f"two options both name {path}: give each its own file")
         check_output(path, kind, [*inputs.journals, *inputs.recordings, spans])
     setting = freezes or ("test" if spans else "watch")
-    tracks, problems, n_failed = read_tracks(inputs, models, setting)
+    tracks, problems, n_failed = read_tracks(inputs, models, setting, sender)
     trials, unread = read_trials(spans, tracks) if spans else ([], [])
     with Outputs() as outputs:
         if out:

@@ -58,6 +58,8 @@ def test_a_night_with_a_crash_and_an_outage_gives_the_figures_worked_out_for_it(
             "frozen_s": 8 + 30 + 12,
             "walking_s": 502,
             "percent_frozen": 9.058,  # 50 of 552
+            "moving_s": None,
+            "motion_watched_s": 0,
             "episodes": 3,
             "median_s": 12,
             "longest_s": 30,
@@ -304,6 +306,7 @@ def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, repor
 
     assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, 0)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")
+    assert logged["moving_s"] == played["moving_s"] > 3
 
 
 def test_so_is_a_recording_that_was_piped_in_at_full_speed(tmp_path, report):

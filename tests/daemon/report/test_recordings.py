@@ -81,6 +81,14 @@ def test_files_that_follow_each_other_are_one_stream(walk, tmp_path, model, repo
     )
 
 
+def test_on_another_radio_motion_is_reported_and_freezes_are_not_watched(data, report):
+    (row,) = report(min((data / "esp32/moving").iterdir()))
+
+    assert (row["episodes"], row["percent_frozen"], row["accuracy"]) == (None, None, [])
+    assert [it["cause"] for it in row["gaps"]] == ["not measured on this radio"]
+    assert row["moving_s"] > 0.8 * row["motion_watched_s"] > 5
+
+
 def test_a_first_release_model_is_not_measured(walk, tmp_path, model, report):
     (row,) = report(walk, *model, "--out", tmp_path / "page.html")
 
