@@ -1,19 +1,13 @@
-"""Times `read_csi` beside csiread, and the other array calls, on simulated input.
+"""Times `read_csi` beside csiread, and the other array calls, on simulated input."""
 
-Alone: python benchmarks/arrays.py
-"""
-
-import os
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would count as processor time
-
 import csiread
+import numpy as np
 from offline import MOTION, cpu_s, run
-from table import CSID, Row, show
+from table import CSID, Row
 
 from csid.daemon import detect, preprocess, read_csi
 from csid.drivers.simulator.recording import Link, simulate
@@ -32,7 +26,9 @@ def rows(folder: Path) -> Iterator[Row]:
     for scene, rate_hz, n_tx in [("slow_walk:10", 100, 1), (MOTION, 1000, 1), (MOTION, 1000, 3)]:
         path.write_bytes(simulate(scene, Link(rate_hz, n_tx=n_tx))[0])
         arrays = read_csi(path)
-        ours_s, theirs_s = cpu_s(partial(read_csi, path)), cpu_s(partial(_with_csiread, path, n_tx))
+        readers = partial(read_csi, path), partial(_with_csiread, path, n_tx)
+        # In turns, since the cost of fresh memory changes with the machine's state.
+        ours_s, theirs_s = np.min([[cpu_s(it) for it in readers] for _ in range(4)], axis=0)
         cleaning_s, detecting_s = (cpu_s(partial(call, arrays)) for call in (preprocess, detect))
         export = run(CSID, "export", path, "--out", folder / "arrays.npz")
         yield Row(
@@ -41,8 +37,3 @@ def rows(folder: Path) -> Iterator[Row]:
             f"`preprocess` {cleaning_s:.2f} s; `detect` {detecting_s:.2f} s; "
             f"`csid export` {export.wall_s:.1f} s, {export.peak_mb:.0f} MB",
         )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        show(rows(Path(scratch)))

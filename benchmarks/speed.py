@@ -9,6 +9,7 @@ from pathlib import Path
 # As the command line does, and for the baseline too: BLAS threads would count as processor time.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import arrays
 import day
 import live
 import offline
@@ -20,6 +21,7 @@ PARTS: dict[str, Callable[[Path], Iterable[Row]]] = {
     "files": offline.many_files,
     "live": lambda _: live.rows(),
     "commands": offline.commands,
+    "arrays": arrays.rows,
     "teaching": offline.teaching,
     "viewing": lambda _: viewing.rows(),
     "day": lambda _: day.rows(),

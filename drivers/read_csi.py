@@ -15,7 +15,7 @@ from .recordings import MAX_LOADED_BYTES, read_packets
 from .senders import parse_mac
 from .stream import PacketStream
 
-_CHUNK_BYTES: Final = 256 << 10  # so that a block's memory is in the cache, and is used again
+_CHUNK_BYTES: Final = 512 << 10  # so that a block's memory is in the cache, and is used again
 
 
 def read_csi(

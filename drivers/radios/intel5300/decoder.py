@@ -39,13 +39,13 @@ _LAYOUTS: Final = np.array(
 ).reshape(2, 8, 4)
 
 
-def decode_records(records: Records) -> Decoded:
+def decode_records(records: Records, *, scaled: bool = False) -> Decoded:
     """Records in the form that every radio gives."""
     is_wide = (records["rate"] & HT40_FLAG) // HT40_FLAG
     return Decoded(
         records["timestamp_us"],
         records["count"],
-        unpack(records),
+        decode(records, scaled=True).astype(np.complex64) if scaled else unpack(records),
         _LAYOUTS[is_wide, live_antennas(records), records["n_tx"]],
         antenna_rss_dbm(records),
         np.zeros(len(records), np.uint64),
