@@ -1,10 +1,12 @@
 """Times the replay of ESP32 and Nexmon recordings beside csiread's reading of the same files.
 
-Each input is a real recording from DATA, repeated to ten minutes.
+Each input is a real recording from DATA, repeated to ten minutes at 100 packets a second.
+All times are processor time, those of the whole command with its start.
 """
 
 import argparse
 import logging
+import os
 import struct
 import tempfile
 from collections.abc import Callable, Iterator
@@ -48,7 +50,9 @@ def row(name: str, path: Path, reference: Callable[[str], object] | None) -> str
         cpu_s(lambda: list(replay(path))),
     ]
     cells = ["cannot" if it is None else f"{it / len(packets) * 1e6:.1f} µs" for it in times_s]
-    speed = packets.time_s[-1] / run(CSID, "replay", path, rounds=3).wall_s
+    before = sum(os.times()[2:4])
+    run(CSID, "replay", path)
+    speed = packets.time_s[-1] / (sum(os.times()[2:4]) - before)
     return f"| {name} | {' | '.join(cells)} | {speed:.0f} times real time |"
 
 

@@ -1,14 +1,11 @@
 """The Intel 5300, with the Linux 802.11n CSI Tool's driver and its `.dat` records."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Final
 
-import numpy as np
-
 from ..base import Parsed, Radio
 from ..remedies import Remedies
-from .decoder import decode, decode_records
+from .decoder import decode_records
 from .framer import Framer
 from .records import NAME
 
@@ -23,10 +20,7 @@ class DatParser:
     def parse(self, chunk: bytes, *, final: bool) -> Parsed:
         """The records that these bytes complete."""
         records, whole = self._framer.feed(chunk, final=final)
-        decoded = decode_records(records)
-        if self._scaled:
-            decoded = replace(decoded, csi=decode(records, scaled=True).astype(np.complex64))
-        return Parsed(decoded, whole)
+        return Parsed(decode_records(records, scaled=self._scaled), whole)
 
 
 _ONLY_HT: Final = (

@@ -94,8 +94,8 @@ def test_a_bad_address_is_shown_a_good_one(address):
 
 def test_udp_gives_events_and_a_recording_and_a_last_clip_that_stand_alone(tmp_path):
     port, env, model = free_port(), private_env(tmp_path), stand_in_gesture(tmp_path / "model")
-    own = nexmon_payloads(2.5, moving_s=1.5) + nexmon_payloads(30, rate_hz=50)[125:]
-    others = [*nexmon_payloads(30, rate_hz=5, mac=OTHER_MAC, seed=1), (own[9][0], b"hello")]
+    own = nexmon_payloads(2.5, moving_s=1.5) + nexmon_payloads(60, rate_hz=50)[125:]
+    others = [*nexmon_payloads(60, rate_hz=5, mac=OTHER_MAC, seed=1), (own[9][0], b"hello")]
     record = [CSID, "record", tmp_path / "out", "--sender", MAC]
 
     with (
