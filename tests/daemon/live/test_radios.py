@@ -17,6 +17,7 @@ from csid.daemon import replay
 from csid.drivers.errors import CsidError
 from csid.drivers.sources import Boundary, check_address, open_source
 from csid.drivers.sources.pipes import PipeSource
+from csid.drivers.stream import PacketStream
 from support import CSID, run_csid
 
 
@@ -144,3 +145,24 @@ def test_a_device_that_fails_ends_its_source_with_the_reason():
         assert source.read() == [Boundary.ENDED]
 
     assert "Input/output error" in str(source.failure)
+
+
+def test_a_tcp_source_takes_either_radio_one_after_the_other():
+    log = b"rst:0x1 (POWERON)\n" + b"I (460) wifi: ready\n" * 5000 + b"".join(esp32_lines(0.2))
+    port, stream, radios = free_port(), PacketStream(), []
+
+    def take(source):
+        for piece in source.read():
+            packets = stream.feed(piece) if isinstance(piece, bytes) else stream.finish()
+            radios.extend(layout.radio for layout in packets.layout)
+        return len(radios)
+
+    with open_source(f"tcp://127.0.0.1:{port}") as source:
+        for data, n_packets in (log, 20), (pcap(nexmon_payloads(0.2)), 40):
+            with socket.create_connection(("127.0.0.1", port)) as link:
+                for at in range(0, len(data), 8192):
+                    link.sendall(data[at : at + 8192])
+                    take(source)
+            eventually(lambda n=n_packets: take(source) == n)
+
+    assert radios == ["ESP32"] * 20 + ["Nexmon"] * 20
