@@ -1,14 +1,21 @@
 """`csid train gait`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from ....drivers.errors import CsidError
 from ....drivers.outputs import check_output_folder
 from ....models.tasks import FreezeSetting
 from ...process.extras import needs_extra
+from .. import complain
 from . import learning_options as learning
 from . import options
+
+if TYPE_CHECKING:
+    from ....models.datasets.labels import LabelledRecording
+    from ....models.training.gait.examples import Example
 
 
 @click.command("gait")
@@ -85,7 +92,7 @@ def command(
     with needs_extra("train"):
         from ....models.training.gait.corpus import describe, find_motion_files, gather
         from ....models.training.gait.trainer import Trainer
-    from ....models.datasets.labels import LabelledRecording, fingerprint
+    from ....models.datasets.labels import fingerprint
     from ....models.evaluation.cross_validation import Fold, cross_validate, make_folds
     from ....models.gait.activities import ACTIVITIES
     from ....models.store.card import ModelCard
@@ -105,9 +112,10 @@ def command(
     surveys = survey_and_show(labelled, "gait", ACTIVITIES)
     model_name = name or (out.resolve().name if out else "cross-validated")
 
-    def train(recordings: list[LabelledRecording]) -> tuple[ModelCard, bytes, str]:
+    def train(recordings: "list[LabelledRecording]") -> tuple[ModelCard, bytes, str]:
         with Progress(console=Console(stderr=True), transient=True) as progress:
             examples = gather(recordings, motion_files, scenes, seed, progress)
+            _check_freezes(recordings, examples)
             trainer = Trainer(examples, samples, seed, progress)
             fusion = trainer.fusion(trainer.networks(trials if tune else 0))
             card, graph = trainer.export(fusion, model_name)
@@ -132,3 +140,19 @@ def command(
     if card.simulated_labels:
         click.echo(f"known only from simulation: {', '.join(card.simulated_labels)}")
     click.echo(f"score it on people it has not seen: csid eval {out} DIR")
+
+
+def _check_freezes(recordings: "list[LabelledRecording]", examples: "list[Example]") -> None:
+    """Refuse real freezes of which the model would learn nothing."""
+    from ....models.gait.activities import FOG, activity_of
+
+    real = [it for it in recordings if not it.simulated]
+    taught = (it.allowed[it.awake] for it in examples if it.origin.kind == "real")
+    if not any(activity_of(span.label) == "fog" for it in real for span in it.spans):
+        if real:
+            complain("no freeze is marked: the model will know freezes from simulation only")
+    elif not any((allowed[:, FOG] & (allowed.sum(axis=1) == 1)).any() for allowed in taught):
+        raise CsidError(
+            "no freeze is usable: each lies where there is no signal, or no motion near it; "
+            "compare their times with `csid inspect --plot`"
+        )

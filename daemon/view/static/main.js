@@ -5,6 +5,7 @@ import { History } from "./history.js";
 import { Link } from "./link.js";
 import { Source } from "./source.js";
 
+const GONE_AFTER_MS = 3000; // of silence, before the bus says that the daemon is gone
 const sources = new Map();
 const [panels, link, summary, bus, freeze, outage, trouble, journal] = [
   "#sources", "#link", "#summary", "#bus", "#freeze", "#outage", "#trouble", "#journal",
@@ -72,7 +73,8 @@ function loseDaemon(hasStopped) {
   else if (live.length) {
     const what = hasStopped ? "It has stopped" : "It does not answer";
     showOutage("Daemon gone", `${what}. Nothing is being watched; the plots are old.`);
-    for (const name of live) history.setOutage(name, hasStopped ? "csid stopped" : "csid silent");
+    const since = hasStopped ? ["csid stopped"] : ["csid does not answer", Date.now() - GONE_AFTER_MS];
+    for (const name of live) history.setOutage(name, ...since);
   } else if (latest.stopping) showLink("ended", "The replay has ended");
   else showOutage("The replay has broken off", "It does not answer; the plots are old.");
 }

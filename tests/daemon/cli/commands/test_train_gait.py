@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from csid.daemon.cli.commands.train_gait import command
+from csid.drivers.errors import CsidError
 from csid.drivers.simulator.recording import Link, simulate
 from csid.models.datasets.labels import fingerprint
 from csid.models.store.folders import load_model
@@ -35,6 +37,16 @@ def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(t
     replayed = run_csid("replay", tmp_path / "room.dat", "--model", model, "--json")
     (event,) = map(json.loads, replayed.stdout.splitlines())
     assert (event["model"], event["label"]) == ("ward-7", "still")
+
+
+def test_freezes_that_lie_where_nothing_moves_are_refused(tmp_path):
+    (tmp_path / "room.dat").write_bytes(still_bytes(6, 20))
+    (tmp_path / "labels.csv").write_text("path,label,start_s,end_s\nroom.dat,akinesia,1,5\n")
+
+    with pytest.raises(CsidError, match="no freeze is usable"):
+        command.main([*map(str, (tmp_path, "--out", tmp_path / "m", *TINY))])
+
+    assert not (tmp_path / "m").exists()
 
 
 def test_a_short_training_already_tells_walking_from_gestures_in_new_rooms(tmp_path):
