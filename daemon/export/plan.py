@@ -49,6 +49,8 @@ def destinations(path: Path, files: Sequence[Path], out: Path, kind: str | None)
             raise UsageError(f"cannot export to {out}: end its name in {' or '.join(SUFFIXES)}")
         return [out]
     folder, suffix = out.with_suffix("") if named else out, named or f".{kind or 'npz'}"
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"cannot export a folder to the file {folder}: name a folder")
     inside = [file.relative_to(path) for file in files]
     stems = [Path(str(it).removesuffix(".gz").removesuffix(".xz")).with_suffix("") for it in inside]
     counts = Counter(stems)

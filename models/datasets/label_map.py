@@ -21,7 +21,8 @@ def new_names(labels: Sequence[str], rules: Sequence[str]) -> dict[str, str]:
         pattern = name_key(old).replace("[", "[[]").replace("?", "[?]")
         fitting = [label for label in labels if fnmatchcase(name_key(label), pattern)]
         if not fitting:
-            raise UsageError(f"--map {rule!r} fits no label: there are {', '.join(labels)}")
+            there = ", ".join(labels) or "none"
+            raise UsageError(f"--map {rule!r} fits no label: there are {there}")
         renamed = dict.fromkeys(fitting, spellings.setdefault(name_key(new), new)) | renamed
     return {label: renamed.get(label, label) for label in labels}
 
