@@ -7,6 +7,7 @@ import sys
 import warnings
 
 import pytest
+import torch
 from click.testing import CliRunner
 from live_support import Daemon, scene, sending
 
@@ -42,6 +43,7 @@ def test_a_pytorch_model_goes_from_export_to_scores_and_live_events(tmp_path, mo
     rename, model = ("--map", "fast_walk=Gehen"), tmp_path / "mine"
     csid_says("export", tmp_path / "training", "--out", tmp_path / "arrays", *rename)
     monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "arrays"), str(model)])
+    torch.set_num_threads(1)
 
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         runpy.run_path(str(EXAMPLE))
