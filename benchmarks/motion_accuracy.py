@@ -1,6 +1,7 @@
 """Prints the tables in docs/motion.md. DATA is the folder of public recordings that it lists."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Final
 import numpy as np
 from table import Row, show
 
-from csid.drivers.packets import Packets, layout_of
+from csid.drivers.inputs import read_chunks
+from csid.drivers.packets import Packets
 from csid.drivers.recordings import load_packets
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.stream import PacketStream
@@ -18,6 +20,7 @@ from csid.models.evaluation.observation import Observation, observe, observe_rec
 from csid.models.gait.activities import activity_of
 from csid.models.motion.scoring import score
 from csid.models.store.folders import default_model
+from csid.models.training.augment import with_antennas
 
 ACTING: Final = ("wiar", "cai", "hu", "walkers", "fast", "rooms", "bedroom", "forbes")
 # Labels under which nobody moves, though they do not say "still".
@@ -50,11 +53,8 @@ def false_motion(observations: list[Observation]) -> str:
 def on_each_antenna(recording: LabelledRecording) -> Iterator[Observation]:
     """A recording as a radio with one of its antennas, and one stream, would have made it."""
     packets = load_packets(recording.path).of_usual_layout()
-    layout = packets.layout[0]
-    single = layout_of(layout.bandwidth_mhz, layout.subcarrier_hz, (0,), 1)
-    for antenna in layout.antennas:
-        own = Packets.of(packets.time_s, packets.csi[:, :, antenna, None, :1], single)
-        yield from observe([MODEL], [replace(own, breaks=packets.breaks)], "", recording.spans)
+    for antenna in packets.layout[0].antennas:
+        yield from observe([MODEL], [with_antennas(packets, [antenna], [0])], "", recording.spans)
 
 
 def real(data: Path) -> Iterator[Row]:
@@ -88,6 +88,37 @@ def real(data: Path) -> Iterator[Row]:
     )
 
 
+def other_radios(data: Path) -> Iterator[Row]:
+    """Each ESP32's still clip runs on into its moving one. Nexmon's clips stand alone."""
+    clips, seconds = read_recordings([data / "esp32"]), Counter[str]()
+    for chip in sorted({it.setup for it in clips}):
+        paths = {it.label: it.path for it in clips if it.setup == chip}
+        chunks = [*read_chunks(paths["still"]), *read_chunks(paths["moving"])]
+        packets = Packets.join(list(PacketStream().read(chunks)))
+        edge_s = packets.time_s[len(load_packets(paths["still"]))]
+        (seen,) = observe([MODEL], [packets], "", [])
+        ends = [it for it in seen.detections if it.topic == "motion.end"]
+        for label, (first_s, last_s) in {
+            "still": (0, edge_s),
+            "moving": (edge_s, seen.duration_s),
+        }.items():
+            seconds[label] += last_s - first_s
+            seconds[f"{label} found"] += sum(
+                max(min(it.end_s, last_s) - max(it.start_s, first_s), 0) for it in ends
+            )
+        yield Row(
+            f"esp32, {chip}, moving from {edge_s:.1f} s",
+            ", ".join(f"{it.start_s:.1f}-{it.end_s:.1f} s" for it in ends),
+        )
+    for label in ("moving", "still"):
+        share = seconds[f"{label} found"] / seconds[label]
+        yield Row(f"esp32, {label} time called motion", f"{share:.1%} of {seconds[label]:.0f} s")
+    for acts in (True, False):
+        own = [it for it in read_recordings([data / "nexmon"]) if is_acting(it) == acts]
+        seen_clips = [observe_recording(MODEL, it) for it in own]
+        yield Row(f"nexmon, {'acting' if acts else 'still'} clips with motion", found(seen_clips))
+
+
 def simulated() -> Iterator[Row]:
     """From a scripted action's first moment to `motion.start`. No real clip marks its onset."""
     for rate_hz in (30, 100, 1000):
@@ -112,4 +143,5 @@ def simulated() -> Iterator[Row]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
-    show(row for rows in (real(parser.parse_args().data), simulated()) for row in rows)
+    folder = parser.parse_args().data
+    show(row for rows in (other_radios(folder), real(folder), simulated()) for row in rows)
