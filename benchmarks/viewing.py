@@ -28,7 +28,9 @@ from csid.daemon.journal.lines import (
     ModelInfo,
     RunNote,
     SourceNote,
+    WatchedNote,
 )
+from csid.daemon.recording.sidecar import Anchor
 from csid.drivers.radios.intel5300.framer import Framer
 from csid.drivers.radios.intel5300.records import to_bytes
 from csid.drivers.simulator.recording import Link, simulate
@@ -167,6 +169,7 @@ def _month(days: int) -> Iterator[tuple[float, Line]]:
         ]
         signs_s = np.arange(day_s, day_s + _DAY_S, ALIVE_INTERVAL_S).tolist()
         lines += [(at_s, AliveNote(run="a", time=_utc(at_s))) for at_s in signs_s]
+        lines += [_watched(at_s, models) for at_s in signs_s if not lost_s < at_s < back_s]
         for at_s in day_s + 7 * 3600 + 180.0 * np.flatnonzero(rng.random(320) < 0.85):
             lines += _round_of_the_flat(float(at_s), rng)
         yield from sorted(lines, key=lambda line: line[0])
@@ -186,6 +189,19 @@ def _round_of_the_flat(at_s: float, rng: np.random.Generator) -> Iterator[tuple[
         yield _event(Gesture, at_s, str(rng.choice(["two_hand_wave", "draw_x", "clap"])), 2)
 
 
+def _watched(start_s: float, models: list[ModelInfo]) -> tuple[float, Line]:
+    end_s = start_s + ALIVE_INTERVAL_S
+    return start_s, WatchedNote(
+        run="a",
+        time=_utc(end_s),
+        source="flat",
+        origin="simulated",
+        packets=round(RATE_HZ * ALIVE_INTERVAL_S),
+        spans={model.task: [("watched", start_s, end_s)] for model in models},
+        anchors=[Anchor(stream_s=0, time=_utc(0))],
+    )
+
+
 def _state(at_s: float, models_on: list[ModelInfo]) -> tuple[float, Line]:
     return at_s, SourceNote(
         run="a",
@@ -196,6 +212,7 @@ def _state(at_s: float, models_on: list[ModelInfo]) -> tuple[float, Line]:
         models_on=[model.name for model in models_on],
         activity="still" if models_on else None,
         episode=None,
+        stream_s=at_s,
     )
 
 

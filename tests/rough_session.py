@@ -86,11 +86,13 @@ class Session:
         )
 
     def sender_stalls(self):
+        self.send(before_s := self.rng.randrange(1, 50) / 10)
         self.wait(self.at_s + self.rng.uniform(2, SLOT_S))
+        self.send(SLOT_S - before_s)
 
     def sender_reconnects_with_its_backlog(self):
         self.link.close()
-        self.sender_stalls()
+        self.wait(self.at_s + self.rng.uniform(2, SLOT_S))
         self.link = self.stack.enter_context(self.daemon.connect())
 
     def card_restarts(self):
@@ -100,7 +102,7 @@ class Session:
         self.link = self.stack.enter_context(self.daemon.connect())
 
     def packets_are_lost_for_a_second(self):
-        self.send(-self.at_s % PERIOD_S)
+        self.send(-round(self.at_s) % PERIOD_S)
         self.skip(1)
         self.send(SLOT_S - 1)
 

@@ -98,6 +98,7 @@ class SourceTap:
                 self._stream_s = float(packets.time_s[-1]) if is_live else None
             if isinstance(piece, Boundary):
                 self._pace = PaceCheck()
+                self._clock.restart()
         if self._buffered.source.failure:
             raise self._buffered.source.failure
         data = b"".join(self._whole)

@@ -114,6 +114,7 @@ class Observations:
         self.episodes: list[Episode] = []
         self._gestures: list[tuple[float, str]] = []
         self._motions: dict[str, tuple[float, float]] = {}  # by id; an open one lasts for ever
+        self._is_taken_up = False  # the last episode
         self._indices: dict[str, int] = {}  # in `episodes`, by id
 
     def add_spans(self, by_task: Mapping[str, Iterable[SightSpan]]) -> None:
@@ -133,6 +134,9 @@ class Observations:
         """Take an event whose onset lies at `at_s`."""
         if isinstance(event, Activity):
             self.activity.change(at_s, event.label)
+            # A freeze may prove to have been over before the stall after which it was taken up.
+            if self._is_taken_up and (last := self.episodes[-1]).start_s < at_s < last.end_s:
+                self.episodes[-1] = last._replace(end_s=at_s)
         elif isinstance(event, Gesture):
             self._gestures.append((at_s, event.label))
         elif isinstance(event, MotionStart | MotionEnd):
@@ -145,9 +149,12 @@ class Observations:
         end_s = at_s + (event.decided_s if event.end_s is None else event.end_s) - event.start_s
         reason = event.reason if isinstance(event, FogEnd) else "open"
         if event.episode not in self._indices:
-            last = self.episodes[-1] if self.episodes else None
             # One that a stall cut is taken up again under a new id, just where it was ended.
-            if not (last and last.reason == "signal_lost" and abs(last.end_s - at_s) < 1e-4):
+            self._is_taken_up = any(
+                last.reason == "signal_lost" and abs(last.end_s - at_s) < 1e-4
+                for last in self.episodes[-1:]
+            )
+            if not self._is_taken_up:
                 self.episodes.append(Episode(at_s, end_s, event, reason))
             self._indices[event.episode] = len(self.episodes) - 1
         index = self._indices[event.episode]

@@ -53,7 +53,7 @@ def read_trials(table: Path, tracks: Sequence[Track]) -> tuple[list[Trial], list
     def find(name: str) -> list[_Place]:
         path = name.replace("\\", "/")
         beside = str((table.parent / path).resolve()) if name and "\0" not in name else name
-        return places.get(beside) or places.get(name) or places.get(path) or []
+        return next(filter(None, map(places.get, [beside, name, path, path.casefold()])), [])
 
     for line, cells in _rows(table):
         where = f"{table}, line {line}"
@@ -93,7 +93,7 @@ def _places_by_name(tracks: Sequence[Track]) -> dict[str, list[_Place]]:
                         path.name,
                         path.stem,
                     }
-                for name in names:
+                for name in names | set(map(str.casefold, names)):
                     places[name].append(_Place(track, capture, file))
     return dict(places)
 

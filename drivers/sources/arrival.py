@@ -11,6 +11,7 @@ from ..packets import Packets
 
 _MEMORY_S: Final = 10.0  # short enough to follow the drift between the two clocks
 _RECENT_READS: Final = 8
+_KEPT_ANCHORS: Final = 4096  # more than can be made before the journal takes them
 _GAINING: Final = 1.1  # stream time for each second of the host's, in a read that catches up
 
 
@@ -65,6 +66,7 @@ class ArrivalClock:
         # Read in this order, a delay between the two clocks makes an anchor that is corrected.
         booted_s = -time.monotonic() + time.time()
         self.anchors.note(packets, booted_s + fastest[0].offset_s, late_since_s)
+        del self.anchors.points[:-_KEPT_ANCHORS]
 
     def expected_s(self, stream_s: float) -> float:
         """The earliest that a packet of this stream time may arrive, going by the recent ones."""

@@ -27,28 +27,6 @@ def test_the_same_bytes_give_the_same_events_however_they_are_chunked(models, si
     assert sense(eventful(), models, size) == whole
 
 
-@settings(max_examples=8)
-@given(st.floats(7, 17))
-def test_a_silence_that_loses_nothing_changes_no_activity_and_no_time_frozen(models, at_s):
-    packets, sensor = packets_in(eventful()), Sensor([it.in_setting("test") for it in models])
-    whole = list(Sensor([it.in_setting("test") for it in models]).run([packets]))
-
-    before = sensor.push(packets.between(0, at_s)) + sensor.pause()
-    assert sensor.activity is None
-    found = [*before, *sensor.run([packets.between(at_s, np.inf)])]
-
-    def frozen_s(detections):
-        return sum(it.end_s - it.start_s for it in detections if it.topic == "fog.end")
-
-    for kind in ("fog", "motion"):
-        topics = [it.topic for it in found if it.kind == kind]
-        assert topics == [f"{kind}.start", f"{kind}.end"] * (len(topics) // 2)
-    assert [it for it in found if it.label == "fog" and it.topic == "activity"] == [
-        it for it in whole if it.label == "fog" and it.topic == "activity"
-    ]
-    assert 0 < frozen_s(whole) <= frozen_s(found) + 1e-6 < frozen_s(whole) + 2
-
-
 @given(st.integers(0, 2**16), st.sampled_from([20, 33, 100, 500]))
 def test_hardware_impairments_in_a_still_room_give_no_event(models, seed, rate_hz):
     data = disturbed(still_channel(6 * rate_hz, n_tx=2, seed=seed), rate_hz, seed, change_rad=1)

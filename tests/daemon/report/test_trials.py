@@ -38,7 +38,7 @@ def test_a_trial_counts_the_freezing_inside_it_over_its_watched_time(trials):
     [
         "\ufeffTrial;Start;End\r\nturn;2027-01-14T22:11:50,0;2027-01-14T22:12:04,0\r\n;;\r\n",
         f"Tuesday's visit\n\ntrial,start,end\n{TURN}\n",
-        "name,source,date,start,end\nturn,hall,2027/1/14,22:11:50,22:12:04\n",
+        "name,source,date,start,end\nturn,HALL,2027/1/14,22:11:50,22:12:04\n",
         "trial,start,end\nturn,14.01.2027 22:11:50,1/14/2027 10:12:04 pm\n",
         "trial,start,end\nturn,14/01/2027 22:11:50,14 Jan 2027 22:12:04\n",
         "trial,start,end\nturn,1/14/27 22:11:50,14-Jan-27 22:12:04\n",
