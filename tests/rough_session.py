@@ -56,9 +56,13 @@ class Session:
     def connect(self):
         """Also waits for the recorder, by sending frames without CSI until it has one."""
         self.link, before = self.stack.enter_context(self.daemon.connect()), sum(self.recorded())
-        while sum(self.recorded()) == before:
+
+        def is_recording():
             self.link.sendall(encode_other(bytes(30)) * 3)
             time.sleep(0.3)
+            return sum(self.recorded()) > before
+
+        eventually(is_recording)
 
     def wait(self, until_s):
         time.sleep(max(0, self.began_s + until_s - time.time()))
