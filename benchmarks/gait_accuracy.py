@@ -15,6 +15,7 @@ from statistics import correlation, fmean
 import numpy as np
 import torch
 from gait_folds import (
+    INTEL_SETS,
     N_FOLDS,
     SAW,
     SETS,
@@ -186,7 +187,7 @@ def report(results: Results, untouched: Results) -> None:
         print_table(setting, {name: freezing(outcomes) for name, outcomes in groups.items()})
         scripted = freeze_scores(results[SAW, setting, "scripted", HEADLINE])
         print(f"\nScripted: {', '.join(f'{name} {it:.2f}' for name, it in scripted.items())}")
-        real = {name: results[SAW, setting, name, ""] for name in SETS}
+        real = {name: results[SAW, setting, name, ""] for name in INTEL_SETS}
         everything = [it for own in real.values() for it in own]
         print(f"Real false starts: {false_rate(everything)}; {evaluate(everything).false_rates}")
         print({name: sum(it.false_starts() for it in own) for name, own in real.items()})
@@ -206,6 +207,9 @@ def report(results: Results, untouched: Results) -> None:
         "in wiar": share([found in WALKS for truth, found in wiar if truth in WALKS]),
         "wiar: sitting down found": share([b == a for a, b in wiar if a == "sit_stand"]),
     }
+    for name in ("slow_walk", "sit_stand", "other"):
+        found = [b == a for a, b in verdicts(real["nexmon"]) if a == name]
+        rows[f"nexmon: {name} found"] = share(found)
     print_table("Real", {name: {"Result": text} for name, text in rows.items()})
 
     def compared(model: str) -> dict[str, str]:
@@ -233,9 +237,9 @@ def measurements(results: Results) -> list[Measurement]:
     ]
 
 
-def demo_steps(gait: Model, seed: int) -> list[tuple[str, bool]]:
+def demo_steps(gait: Model, scene: str, seed: int) -> list[tuple[str, bool]]:
     """Each step of the demo, and whether it is reported during it or within a second of it."""
-    motion = script.perform(script.parse_script(demo.SCENE), np.random.default_rng(seed))
+    motion = script.perform(script.parse_script(scene), np.random.default_rng(seed))
     models = [gait.in_setting(demo.SETTING), default_model("gesture")]
     seen, gestures = observe(models, simulate_packets(motion, demo.LINK, seed), "", motion.spans)
 
@@ -271,9 +275,10 @@ def main() -> None:
     folder = bundled.result()
     card = read_card(folder).model_copy(update={"measurements": measurements(results)})
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    demos = [demo_steps(load_model(folder), seed) for seed in range(N_DEMOS)]
-    print(f"\nDemos with every step found: {share([all(f for _, f in it) for it in demos])}")
-    print([(steps[0][0], sum(found for _, found in steps)) for steps in zip(*demos, strict=True)])
+    for scene in (demo.SCENE, demo.SCENE.replace("trembling_fog", "fog")):
+        demos = [demo_steps(load_model(folder), scene, seed) for seed in range(N_DEMOS)]
+        print(f"\n{scene}\nEvery step found: {share([all(f for _, f in it) for it in demos])}")
+        print([(its[0][0], sum(found for _, found in its)) for its in zip(*demos, strict=True)])
 
 
 if __name__ == "__main__":

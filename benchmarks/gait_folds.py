@@ -5,20 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich.progress import Progress
+from torch import Tensor, nn
 
+from csid.drivers.radios import INTEL_5300
 from csid.drivers.simulator import worn
 from csid.models.datasets.labels import LabelledRecording, fingerprint, read_recordings
 from csid.models.store.card import CARD_FILE
 from csid.models.store.folders import load_model, save_model
 from csid.models.store.model import Model
 from csid.models.training.gait.corpus import describe, find_motion_files, gather
-from csid.models.training.gait.encoder import Heads
 from csid.models.training.gait.examples import Example
 from csid.models.training.gait.fusion import KEEP_ALL
 from csid.models.training.gait.trainer import Trainer
 
 LEARNED_SETS = ("hu", "hu-quiet", "wiar", "cai", "walkers", "fast", "bedroom", "forbes")
-SETS = (*LEARNED_SETS, "rooms")  # its terms allow measuring only
+INTEL_SETS = (*LEARNED_SETS, "rooms")  # its terms allow measuring only
+SETS = (*INTEL_SETS, "nexmon")
 N_FOLDS = 4
 UNTOUCHED = 2  # the fold that no choice of design or threshold has looked at
 N_SCENES = 500
@@ -61,7 +63,8 @@ class Corpus:
         }
         motion_files = find_motion_files([data / "fog-motion"])
         people = {it.person for own in recordings.values() for it in own}
-        groups = sorted(people), sorted(set(map(worn.wearer, motion_files)))
+        nexmon = {it.person for it in recordings["nexmon"]}
+        groups = sorted(people - nexmon), sorted(nexmon), sorted({*map(worn.wearer, motion_files)})
         fold_of = {name: at % N_FOLDS for names in groups for at, name in enumerate(names)}
         return cls(recordings, motion_files, fold_of)
 
@@ -79,6 +82,19 @@ class Corpus:
         return pickle.loads(path.read_bytes())
 
 
+class Heads(nn.Module):
+    """The mean of the encoder's own heads, as a classifier of standardised summaries."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        super().__init__()
+        self.encoder, self.standardise = trainer.encoder, trainer.standardise
+
+    def forward(self, standardised: Tensor) -> Tensor:
+        """Logits, [decision, class]."""
+        summaries = standardised * self.standardise.deviation + self.standardise.mean
+        return self.encoder.opinions(summaries[:, :, None]).mean(dim=2)[:, 0]
+
+
 def models_without(corpus: Corpus, fold: int, work: Path, n_draws: int) -> list[Model]:
     """The variants, trained on nothing of a fold's people, unless `work` has them."""
     folders = [work / f"fold-{fold}" / name for name in VARIANTS]
@@ -91,11 +107,10 @@ def models_without(corpus: Corpus, fold: int, work: Path, n_draws: int) -> list[
         ]
         trainer = Trainer(examples, n_draws, 0, Progress(disable=True))
         networks = trainer.networks()
-        heads = Heads(trainer.encoder)
+        heads = Heads(trainer)
         fusions = trainer.fusion(networks, KEEP_ALL), trainer.fusion(networks)
         for folder, classifier in zip(folders, [heads, *networks, *fusions], strict=True):
-            card, graph = trainer.export(classifier, folder.name, standardised=classifier != heads)
-            save_model(folder, card, graph)
+            save_model(folder, *trainer.export(classifier, folder.name))
     return [load_model(folder) for folder in folders]
 
 
@@ -107,6 +122,7 @@ def train_on_everyone(corpus: Corpus, work: Path, n_draws: int) -> Path:
         card, graph = trainer.export(trainer.fusion(trainer.networks()), "csid-gait")
         learned = corpus.learned
         provenance = {
+            "radios": [INTEL_5300.name],
             "trained_on": [*describe(learned, corpus.motion_files, N_SCENES), *CREDITS],
             "training_files": sorted({fingerprint(it.path) for it in learned}),
         }

@@ -39,7 +39,7 @@ EVERYDAY: Final = ("walk", "sit_down", "squat", "bend", "drink", "phone_call")
 PEOPLE: Final = ("v7", "v8", "v9")
 SETUPS: Final = ("hall1", "height60", "height90")
 BACKGROUNDS: Final = ("hu", "hu-quiet", "forbes", "walkers", "fast", "bedroom")
-N_SIMULATED: Final = 100  # of each move
+N_SIMULATED: Final = 200  # of each move, to learn from; half as many are scored
 N_CORRECTIONS: Final = 5
 CREDIT: Final = (
     "wiar: Guo et al., doi 10.1155/2018/6163475; no terms stated",
@@ -58,10 +58,12 @@ LINKS: Final[dict[str, Callable[[Packets], Packets]]] = {
 }
 
 
-def simulated_moves(folder: Path, labels: Iterable[str], seed: int) -> list[LabelledRecording]:
+def simulated_moves(
+    folder: Path, labels: Iterable[str], count: int, seed: int
+) -> list[LabelledRecording]:
     """The simulator's version of these moves, each in a room of its own."""
     recordings, rng = [], np.random.default_rng(seed)
-    for number, label in enumerate(sorted(set(labels) & set(MOVES)) * N_SIMULATED, seed):
+    for number, label in enumerate(sorted(set(labels) & set(MOVES)) * count, seed):
         path = folder / f"{number}.dat"
         path.write_bytes(simulate(f"still:2,{label},still:2", random_link(rng), number)[0])
         recordings.append(LabelledRecording(path, [Span(label)], simulated=True))
@@ -71,7 +73,7 @@ def simulated_moves(folder: Path, labels: Iterable[str], seed: int) -> list[Labe
 def train_bundled(data: Path, scratch: Path) -> Trained:
     """The bundled model. Each of three folds leaves out one of wiar's people and one set-up."""
     wiar = read_recordings([data / "wiar"])
-    recordings = wiar + simulated_moves(scratch, (it.label for it in wiar), seed=10_000)
+    recordings = wiar + simulated_moves(scratch, (it.label for it in wiar), N_SIMULATED, 10_000)
     backgrounds = read_recordings(data / name for name in BACKGROUNDS)
     rng = np.random.default_rng(0)
     training_set = prepare(
@@ -142,7 +144,9 @@ def left_out(data: Path, trained: Trained) -> dict[str, float]:
             span for own in groups for span in stream(unseen_by(trained, own[0]), own, link)
         ]
     with tempfile.TemporaryDirectory() as scratch:
-        simulated = simulated_moves(Path(scratch), (it.label for it in wiar), seed=20_000)
+        simulated = simulated_moves(
+            Path(scratch), (it.label for it in wiar), N_SIMULATED // 2, 20_000
+        )
         rows["simulated, new rooms"] = stream(trained.packaged, simulated)
     show("Left out", rows, VOCABULARY)
     confusion = evaluate(people + rows["each setup"], VOCABULARY).confusion
@@ -189,24 +193,37 @@ def corrections(data: Path, trained: Trained) -> None:
         print(f"{when}: {totals[f'false {when}']} later false events, recall {recall}", flush=True)
 
 
+def teach(recordings: Sequence[LabelledRecording], start: Packaged) -> Packaged:
+    """As `csid train gesture` does."""
+    rng = np.random.default_rng(0)
+    training_set = prepare(recordings, [], [], TEACHING.variety, rng, lambda: None)
+    recipe = replace(TEACHING, steps=TEACHING.steps_for(len(training_set.classes)))
+    return train(training_set, recipe, start.classifier.network, name="taught").packaged
+
+
 def taught(data: Path, name: str, starts: dict[str, Packaged]) -> None:
-    """Teach with each person's trials 1-10, as `csid train gesture` does; stream the later ones."""
+    """Teach with each person's trials 1-10, and stream the later ones."""
     recordings, rows, others, times_s = read_recordings([data / name]), {}, [], []
     negatives = read_recordings(data / it for it in ("rooms", "hu-quiet", "forbes", "bedroom"))
     for person, start in starts.items():
         own, began_s = of(recordings, person), time.process_time()
         early = [recording for recording in own if int(recording.trial) <= 10]
-        rng = np.random.default_rng(0)
-        training_set = prepare(early, [], [], TEACHING.variety, rng, lambda: None)
-        recipe = replace(TEACHING, steps=TEACHING.steps_for(len(training_set.classes)))
-        model = train(training_set, recipe, start.classifier.network, name=person).packaged
+        model = teach(early, start)
         times_s.append(time.process_time() - began_s)
         rows[person] = stream(model, own[len(early) :])
         others += stream(model, negatives)
     everyone = [span for spans in rows.values() for span in spans]
-    show(f"Taught, {name}", rows | {"all": everyone}, training_set.labels)
+    show(f"Taught, {name}", rows | {"all": everyone}, model.card.labels)
     print(f"Teaching took at most {max(times_s):.0f} s of one core")
     show_false_events("these models on rooms, hu-quiet, forbes and bedroom", others)
+
+
+def taught_on_nexmon(data: Path, start: Packaged) -> None:
+    """Each person has four trials of six labels, so one model learns from everyone's first two."""
+    recordings = read_recordings([data / "nexmon"])
+    model = teach([it for it in recordings if int(it.trial) <= 2], start)
+    spans = stream(model, (it for it in recordings if int(it.trial) > 2))
+    show("Taught, nexmon", {"trials 3 and 4": spans}, model.card.labels)
 
 
 def report(data: Path, trained: Trained, out: Path | None) -> None:
@@ -220,6 +237,7 @@ def report(data: Path, trained: Trained, out: Path | None) -> None:
     wiar = read_recordings([data / "wiar"])
     taught(data, "wiar", {person: unseen_by(trained, of(wiar, person)[0]) for person in PEOPLE})
     taught(data, "cai", dict.fromkeys(("p1", "p3", "p5"), trained.packaged))
+    taught_on_nexmon(data, trained.packaged)
 
 
 if __name__ == "__main__":

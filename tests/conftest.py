@@ -1,9 +1,12 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from csid.models.store.folders import load_models
 from support import DATA, require
 
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch's threads would spin
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

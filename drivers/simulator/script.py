@@ -36,6 +36,7 @@ _USUAL_S: Final = {
     "turn": 2.0,
     "stop": 1.5,
     "fog": 5.0,
+    "trembling_fog": 5.0,
     "fidget": 4.0,
 }
 ACTIONS: Final = (*_USUAL_S, "sit_down", "stand_up", *moves.MOVES, *moves.EXERCISES)
@@ -46,7 +47,9 @@ _SHAKE_M: Final = (0.0005, 0.0009, 0.002, 0.0038, 0.008)
 _SHUFFLE_M_S: Final = (0, 0, 0.035, 0.32, 0.4)
 _SLOWING: Final = (0, 0.1, 1, 6, 10)  # the power by which the speed falls during the lead-in
 _LEAD_IN_S: Final = 2
-_STANDING_ONLY: Final = ("slow_walk", "fast_walk", "turn", "stop", "fog", "sit_down")
+_TREMBLING: Final = (0.006, 0.035)  # m and m/s, as in the patients' plainest freezes
+_FREEZES: Final = ("fog", "trembling_fog")
+_STANDING_ONLY: Final = ("slow_walk", "fast_walk", "turn", "stop", *_FREEZES, "sit_down")
 
 
 class Step(NamedTuple):
@@ -81,6 +84,11 @@ def _usual_duration_s(action: str) -> float:
 
 def _like_patients(values: Sequence[float], rng: np.random.Generator) -> float:
     return float(np.interp(rng.random(), _QUANTILES, values))
+
+
+def _shake_and_shuffle(freeze: str, rng: np.random.Generator) -> tuple[float, float]:
+    drawn = _like_patients(_SHAKE_M, rng), _like_patients(_SHUFFLE_M_S, rng)
+    return drawn if freeze == "fog" else _TREMBLING
 
 
 def random_script(rng: np.random.Generator, duration_s: float) -> list[Step]:
@@ -156,10 +164,8 @@ def perform(steps: Sequence[Step], rng: np.random.Generator) -> Motion:
             last_step = slice(start, start + round(length * rng.uniform(0.15, 0.5)))
             speed[last_step], stepping[last_step] = 0.5 * speed[max(start - 1, 0)], 1
             joints[now] += 0.3 * moves.fidget(length, 1, rng)
-        elif action == "fog":
-            trembling[now], speed[now] = (
-                _like_patients(it, rng) for it in (_SHAKE_M, _SHUFFLE_M_S)
-            )
+        elif action in _FREEZES:
+            trembling[now], speed[now] = _shake_and_shuffle(action, rng)
             stepping[now] = min(speed[start] / 0.4, 1)
             lead_in = slice(max(start - _LEAD_IN_S * MOTION_RATE_HZ, 0), start)
             slowing = np.linspace(1, 0, start - lead_in.start) ** _like_patients(_SLOWING, rng)

@@ -4,7 +4,7 @@ docs/research.md has the contract.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..frontend.frames import (
     Frames,
     Values,
 )
-from ..store.model import Model, ModelError, check_probabilities
+from ..store.model import Model, ModelError, check_probabilities, read_thresholds
 
 # The fields of `Frames` that a graph may name as inputs, with their axes after the frame.
 INPUTS: Final = {"doppler_db": (len(DOPPLER_HZ),), "motion_db": (), "amplitude_db": (N_SHOWN,)}
@@ -40,10 +40,7 @@ class CustomDetector:
     """Implements `Detector`: an episode for as long as a label leads."""
 
     def __init__(self, model: Model) -> None:
-        known = asdict(Thresholds())
-        if unknown := model.card.thresholds.keys() - known:
-            raise ModelError(f"it has no threshold {min(unknown)!r}: there are {', '.join(known)}")
-        self._model, self._limits = model, Thresholds(**model.card.thresholds)
+        self._model, self._limits = model, read_thresholds(Thresholds, model.card.thresholds)
         self._reported = [label for label in model.card.labels if not is_negative(label)]
         self._n_frames = _window_length(model)
         self._names = [it.name for it in model.session.get_inputs()]

@@ -7,16 +7,18 @@ from numpy.typing import NDArray
 
 from ..detection import Detection
 from ..frontend.frames import FRAME_RATE_HZ, FRAMES_PER_DECISION, WINDOW_S, Frames, Values
-from ..store.model import Model, check_probabilities
+from ..store.model import Model, check_probabilities, read_thresholds
 from .activities import ACTIVITIES
 from .features import HISTORY_FRAMES, N_FEATURES, to_features
 from .tracker import ActivityTracker, Thresholds
 
-INPUT: Final = "features"  # [decision, frame, feature]
+# Of the graph: [frame, feature] since the last call, after the two frames before them; what it gave
+# back then; and the decisions among those frames for which it is to give probabilities.
+INPUTS: Final = ("features", "memory", "asked")
 LAST_OF_DECISION: Final = slice(FRAMES_PER_DECISION - 1, None, FRAMES_PER_DECISION)
 LOOK_AHEAD_FRAMES: Final = 4  # the model sees so much of what follows the moment that it judges
 _LINGER_S: Final = 5.0  # many freezes hardly move, and leave the motion gate shut
-_HISTORY: Final = np.arange(HISTORY_FRAMES)
+_MAX_RUN: Final = 32  # decisions in a call; onnxruntime rounds much longer runs differently
 
 
 def last_motion_s(frames: Frames, before_s: float = -np.inf) -> NDArray[np.float64]:
@@ -40,12 +42,13 @@ class GaitDetector:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._at_rest = Thresholds(**model.card.thresholds).at_rest()
+        self._at_rest = read_thresholds(Thresholds, model.card.thresholds).at_rest()
+        self._memory = np.zeros(model.session.get_inputs()[1].shape, np.float32)
         self._restart()
 
     def _restart(self) -> None:
         self._tracker = ActivityTracker(self._model)
-        self._history = np.zeros((HISTORY_FRAMES, N_FEATURES), np.float32)
+        self._unread = np.zeros((HISTORY_FRAMES, N_FEATURES), np.float32)
         self._moved_s, self._first_s, self._latest = -np.inf, np.inf, list[float]()
 
     @property
@@ -59,26 +62,37 @@ class GaitDetector:
         if tuple(card.labels) != ACTIVITIES:
             raise ValueError(f"a gait model must give {', '.join(ACTIVITIES)}, in this order")
         for changes in card.settings.values():
-            Thresholds(**card.thresholds | changes)
+            read_thresholds(Thresholds, card.thresholds | changes)
         for n_decisions in (1, 3):
-            shape = n_decisions, HISTORY_FRAMES, N_FEATURES
-            self._classify(np.random.default_rng(0).standard_normal(shape, np.float32))
+            shape = FRAMES_PER_DECISION * (1 + n_decisions), N_FEATURES
+            rows = np.random.default_rng(0).standard_normal(shape, np.float32)
+            self._classify(rows, np.arange(n_decisions))
 
-    def _classify(self, inputs: Values) -> Values:
-        output = self._model.run({INPUT: inputs})[0]
-        check_probabilities(output, (len(inputs), len(ACTIVITIES)), exhaustive=True)
-        return output
+    def _classify(self, rows: Values, asked: NDArray[np.intp]) -> Values:
+        """Read rows, and give the probabilities at some of their decisions."""
+        parts = []
+        for first in range(0, len(rows) // FRAMES_PER_DECISION - 1, _MAX_RUN):
+            run = rows[FRAMES_PER_DECISION * first : FRAMES_PER_DECISION * (first + _MAX_RUN + 1)]
+            own = asked[slice(*asked.searchsorted([first, first + _MAX_RUN]))] - first
+            inputs = run, self._memory, own if len(own) else np.zeros(1, np.intp)
+            output, self._memory = self._model.run(dict(zip(INPUTS, inputs, strict=True)))
+            parts.append(output[: len(own)])
+        table: Values = np.concatenate(parts)
+        check_probabilities(table, (len(asked), len(ACTIVITIES)), exhaustive=True)
+        return table
 
     def push(self, frames: Frames) -> list[Detection]:
         """Take the next frames."""
         moved_s = last_motion_s(frames, self._moved_s)
         asked = awake(frames, moved_s)
-        rows = np.concatenate([self._history, to_features(frames)])
+        rows = np.concatenate([self._unread, to_features(frames)])
         table = np.tile(self._at_rest, (len(asked), 1))
         if asked.any():
-            firsts = FRAMES_PER_DECISION * (1 + np.flatnonzero(asked))
-            table[asked] = self._classify(rows[firsts[:, None] + _HISTORY])
-        self._history, self._moved_s = rows[-HISTORY_FRAMES:], moved_s[-1]
+            n_unread = len(self._unread) // FRAMES_PER_DECISION - 1
+            table[asked] = self._classify(rows, n_unread + np.flatnonzero(asked))
+        # A whole history leaves nothing of an older memory.
+        self._unread = rows[-FRAMES_PER_DECISION if asked.any() else -HISTORY_FRAMES :]
+        self._moved_s = moved_s[-1]
         self._latest = table[-1].tolist() if asked[-1] else []
         self._first_s = min(self._first_s, float(frames.time_s[0]) - WINDOW_S + 1 / FRAME_RATE_HZ)
         times_s = moments_s(frames).tolist(), frames.decided_s[LAST_OF_DECISION].tolist()

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..detection import Detection
 from ..frontend.frames import DECISION_S, Values
-from ..store.model import Model
+from ..store.model import Model, read_thresholds
 from .activities import ACTIVITIES, FAST_WALK, FOG, OTHER, SIT_STAND, SLOW_WALK, STILL
 
 _WALKS: Final = (SLOW_WALK, FAST_WALK)
@@ -87,7 +87,7 @@ class ActivityTracker:
     def __init__(self, model: Model) -> None:
         self._card, self._setting = model.card, model.setting
         changes = model.card.settings.get(model.setting or "", {})
-        self._limits = Thresholds(**model.card.thresholds | changes)
+        self._limits = read_thresholds(Thresholds, model.card.thresholds | changes)
         self._phase: _Phase | None = None
         self._reported: _Phase | None = None
         self._onset_s = 0.0  # of the last reported activity; the next is never dated before it
@@ -130,18 +130,20 @@ class ActivityTracker:
         self._turn.add(_log_odds(self._limits.fog_hold_probability) - _log_odds(fog), fog, time_s)
         if not self._phase or self._turn.total < self._limits.fog_end:
             return []
-        if self._card.front_end.version == 1:  # its models give the events that they always gave
-            activity = max((STILL, *_WALKS, OTHER), key=probabilities.__getitem__)
-            reason = "recovered"
-        elif sum(probabilities[it] for it in _RECOVERIES) > 0.5:
-            activity, reason = max(_RECOVERIES, key=probabilities.__getitem__), "recovered"
-        elif time_s - self._turn.since_s >= _AWAIT_RECOVERY_S:
-            activity, reason = max((STILL, OTHER), key=probabilities.__getitem__), "still"
-        else:
+        if not (ending := self._ending(probabilities, time_s - self._turn.since_s)):
             return []
+        activity, reason = ending
         end_s, self._turn = self._turn.since_s, _Evidence()
         end = self._detection("fog.start", self._phase, now_s).ended(reason, end_s, now_s)
         return [end, *self._enter(_Phase(activity, end_s, probabilities[activity]), now_s)]
+
+    def _ending(self, probabilities: Sequence[float], over_s: float) -> tuple[int, str] | None:
+        """What follows a freeze that has been over for so long, and the reason, once it shows."""
+        if sum(probabilities[it] for it in _RECOVERIES) > 0.5:
+            return max(_RECOVERIES, key=probabilities.__getitem__), "recovered"
+        if over_s >= _AWAIT_RECOVERY_S:
+            return max((STILL, OTHER), key=probabilities.__getitem__), "still"
+        return None
 
     def _challenger(self, probabilities: Sequence[float], time_s: float) -> _Phase | None:
         """Weigh each activity against the present one, and return one that has won."""

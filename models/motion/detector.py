@@ -8,7 +8,7 @@ from typing import Final
 from ..detection import Detection
 from ..frontend.frames import FRAME_RATE_HZ, WINDOW_S, Frames
 from ..store.card import FrontEndSettings, ModelCard
-from ..store.model import Model
+from ..store.model import Model, read_thresholds
 
 MOTION: Final = "motion"
 _DB_PER_LOGIT: Final = 3.0
@@ -38,7 +38,7 @@ class MotionDetector:
     """Implements `Detector` for motion."""
 
     def __init__(self, model: Model) -> None:
-        self._card, self._limits = model.card, Thresholds(**model.card.thresholds)
+        self._card, self._limits = model.card, read_thresholds(Thresholds, model.card.thresholds)
         self._start: Detection | None = None
         self._level_db = self._moved_s = 0.0
 

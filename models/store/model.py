@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Any, Self
+from inspect import signature
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import onnxruntime
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from ...drivers.errors import CsidError
 from .card import ModelCard
+
+_Thresholds = TypeVar("_Thresholds")
 
 
 class ModelError(CsidError):
@@ -50,14 +53,22 @@ class Model:
         return outputs
 
 
+def read_thresholds(kind: type[_Thresholds], given: Mapping[str, float]) -> _Thresholds:
+    """A task's dataclass of thresholds, from a card's."""
+    known = signature(kind).parameters
+    if unknown := given.keys() - known:
+        raise ModelError(f"it has no threshold {min(unknown)!r}: there are {', '.join(known)}")
+    return kind(**given)
+
+
 def check_probabilities(values: NDArray[Any], shape: tuple[int, ...], *, exhaustive: bool) -> None:
     """Raise unless the last axis holds probabilities, which add up to 1 if `exhaustive`."""
     if values.shape != shape:
         raise ModelError(
             f"it does not give {shape[-1]} probabilities: their shape is {values.shape}"
         )
-    totals = values.sum(axis=-1)
-    if not (values.min() >= 0 and totals.max() < 1.02 and totals.min() >= 0.98 * exhaustive):
+    least, rows = 0.98 * exhaustive, values.reshape(-1, shape[-1]).tolist()  # too few for numpy
+    if not all(min(row) >= 0 and least <= sum(row) < 1.02 for row in rows):
         what = "values that are no probabilities" if np.isfinite(values).all() else "NaN"
         raise ModelError(f"it gives {what}")
 

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Final
 
 import numpy as np
 
 from ...drivers.packets import Packets, layout_of
-
-MIN_RATE_HZ: Final = 16.0  # of new models: a fifth below the slowest link that they learn from
 
 
 def at_pace(packets: Packets, stretch: float) -> Packets:

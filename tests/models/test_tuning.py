@@ -40,7 +40,7 @@ def write(tmp_path):
 
 def test_a_task_that_is_off_is_never_run_and_never_watched(by_task):
     off = tune(by_task["gait"], enabled=False)
-    off.session = None  # a run would fail
+    off.run = None  # a run would fail
     sensor = Sensor([off, by_task["motion"]])
 
     found = list(sensor.run(blocks_of(two_walks())))

@@ -21,8 +21,8 @@ from ..terminal import describe
 from . import options
 
 SCENE: Final = (
-    "still:3,two_hand_wave,still:4,slow_walk:5,stop,still:2.5,"
-    "slow_walk:4,fog:5,slow_walk:3,stop,still:3,sit_down:2.5,still:3"
+    "still:3,horizontal_wave,still:4,fast_walk:4,stop,still:2.5,"
+    "slow_walk:4,turn,trembling_fog:7,slow_walk:3,stop,still:3,sit_down:2.5,still:3"
 )
 SETTING: Final = "test"
 LINK: Final = Link(rate_hz=100)

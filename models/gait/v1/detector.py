@@ -1,5 +1,6 @@
 """The gait model on one stream: frames in, activities and freezes out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -8,8 +9,8 @@ from numpy.typing import NDArray
 
 from ...detection import Detection
 from ...frontend.v1 import FRAMES_PER_DECISION, WINDOW_S, Frames
-from ...store.model import Model, check_probabilities
-from ..activities import ACTIVITIES
+from ...store.model import Model, check_probabilities, read_thresholds
+from ..activities import ACTIVITIES, FAST_WALK, OTHER, SLOW_WALK, STILL
 from ..tracker import ActivityTracker, Thresholds
 from .features import HISTORY_FRAMES, N_INPUTS, FeatureRows, Values, feature_maps, first_history
 
@@ -34,6 +35,13 @@ def moments_s(frames: Frames) -> NDArray[np.float64]:
     return frames.time_s[LAST_OF_DECISION] - WINDOW_S / 2
 
 
+class Tracker(ActivityTracker):
+    """Ends every freeze as `recovered`, so that these models give the events they always gave."""
+
+    def _ending(self, probabilities: Sequence[float], _over_s: float) -> tuple[int, str]:
+        return max((STILL, SLOW_WALK, FAST_WALK, OTHER), key=probabilities.__getitem__), "recovered"
+
+
 @dataclass
 class _Segment:
     """What is remembered of one unbroken segment of signal."""
@@ -50,8 +58,8 @@ class GaitDetector:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._at_rest = Thresholds(**model.card.thresholds).at_rest()
-        self._segment = _Segment(ActivityTracker(model))
+        self._at_rest = read_thresholds(Thresholds, model.card.thresholds).at_rest()
+        self._segment = _Segment(Tracker(model))
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -91,5 +99,5 @@ class GaitDetector:
     def interrupt(self, decided_s: float) -> list[Detection]:
         """The signal has stopped: decide what is pending, and start afresh."""
         found = self._segment.tracker.finish(decided_s)
-        self._segment = _Segment(ActivityTracker(self._model))
+        self._segment = _Segment(Tracker(self._model))
         return found

@@ -13,47 +13,52 @@ from torch.nn import functional
 
 from ...frontend.frames import FRAMES_PER_DECISION
 from ...gait.activities import ACTIVITIES
-from ...gait.features import N_FEATURES
+from ...gait.detector import INPUTS
+from ...gait.features import HISTORY_FRAMES, N_FEATURES
 from .fit import Samples, Settings, descend
 from .tape import Runs, Tape
 
 N_MEMBERS: Final = 4
 N_INPUTS: Final = 200
 RUNS_PER_BATCH: Final = 32
-_N_LAYERS: Final = 5  # each doubles the reach
+_REACHES: Final = [2, 4, 8, 16, 32]  # decisions that each layer looks back
 _DROPOUT: Final = 0.1
 _SETTINGS: Final = Settings(learning_rate=4e-3)
 _LABEL_SHARE: Final = 0.2  # of the large networks' targets; the rest is the heads' opinion
 
 
 class Encoder(nn.Module):
-    """[decision, frame, feature] in, [decision, input] out."""
+    """Frames in, a summary for each decision out."""
 
     def __init__(self) -> None:
         super().__init__()
         self.first = nn.Conv1d(N_FEATURES, N_INPUTS, 2 * FRAMES_PER_DECISION, FRAMES_PER_DECISION)
         self.layers = nn.ModuleList(
-            nn.Conv1d(N_INPUTS, N_INPUTS, 3, groups=N_MEMBERS) for _ in range(_N_LAYERS)
+            nn.Conv1d(N_INPUTS, N_INPUTS, 3, dilation=reach // 2, groups=N_MEMBERS)
+            for reach in _REACHES
         )
         self.heads = nn.Conv1d(N_INPUTS, N_MEMBERS * len(ACTIVITIES), 1, groups=N_MEMBERS)
 
     def forward(self, rows: Tensor) -> Tensor:
-        """The summary of each history. A stride skips what only other decisions would need."""
-        values = self.first(rows.transpose(1, 2)).relu()
-        for weight, bias in self._kernels():
-            change = functional.conv1d(values, weight, bias, stride=2, groups=N_MEMBERS)
-            values = values[..., 2::2] + change.relu()
-        summary: Tensor = values[..., 0]
-        return summary
-
-    def along(self, rows: Tensor) -> Tensor:
-        """The same for every decision of some runs, [run, input, decision]."""
+        """[run, input, decision] from [run, frame, feature], which begin with a history."""
         values: Tensor = self.first(rows.transpose(1, 2)).relu()
-        for depth, (weight, bias) in enumerate(self._kernels()):
-            dropped = functional.dropout1d(values, _DROPOUT, self.training)
-            change = functional.conv1d(dropped, weight, bias, dilation=2**depth, groups=N_MEMBERS)
-            values = values[..., 2 * 2**depth :] + change.relu()
+        for layer, reach in zip(self.layers, _REACHES, strict=True):
+            change = layer(functional.dropout1d(values, _DROPOUT, self.training))
+            values = values[..., reach:] + change.relu()
         return values
+
+    def carry_on(self, rows: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The same for one stream, whose history is each layer's `memory`; and the next memory.
+
+        A blank decision is added and dropped, since onnxruntime rounds a lone one differently.
+        """
+        values = self.first(functional.pad(rows.T[None], (0, FRAMES_PER_DECISION))).relu()
+        kept = []
+        for layer, before in zip(self.layers, torch.split(memory, _REACHES, 2), strict=True):
+            joined = torch.cat([before, values], dim=2)
+            kept.append(joined[..., -1 - int(before.shape[2]) : -1])
+            values = values + layer(joined).relu()
+        return values[0, :, :-1].T, torch.cat(kept, dim=2)
 
     def opinions(self, summaries: Tensor) -> Tensor:
         """Each member's logits, [run, decision, member, class], from [run, input, decision]."""
@@ -63,29 +68,33 @@ class Encoder(nn.Module):
     def teach(self, runs: Runs) -> Samples:
         """The summaries of the decisions that count, with targets for the large networks."""
         with torch.no_grad():
-            summaries, counts = self.along(runs.rows), runs.weights > 0
+            summaries, counts = self(runs.rows), runs.weights > 0
             opinion = self.opinions(summaries).mean(dim=2)[counts]
         allowed = runs.allowed[counts]
         labelled = opinion.masked_fill(~allowed, -torch.inf).softmax(dim=1)
         targets = opinion.softmax(dim=1).lerp(labelled, _LABEL_SHARE)
         return Samples(summaries.transpose(1, 2)[counts], targets, allowed, runs.weights[counts])
 
-    def _kernels(self) -> list[tuple[Tensor, Tensor]]:
-        return [
-            (layer.get_parameter("weight"), layer.get_parameter("bias")) for layer in self.layers
-        ]
 
+class Streaming(nn.Module):
+    """An encoder and a classifier of its summaries, as `GaitDetector` runs them."""
 
-class Heads(nn.Module):
-    """The mean of an encoder's own heads, as a classifier of summaries."""
-
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, classifier: nn.Module) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.classifier = encoder, classifier
 
-    def forward(self, summaries: Tensor) -> Tensor:
-        """Logits, [decision, class]."""
-        return self.encoder.opinions(summaries[:, :, None]).mean(dim=2)[:, 0]
+    def forward(self, rows: Tensor, memory: Tensor, asked: Tensor) -> tuple[Tensor, Tensor]:
+        """Probabilities for the decisions that are asked about, and the next memory."""
+        summaries, memory = self.encoder.carry_on(rows, memory)
+        return self.classifier(summaries[asked]).softmax(dim=1), memory
+
+    @staticmethod
+    def inputs(histories: Tensor) -> dict[str, Tensor]:
+        """Those that ask about the end of each of some histories, [history, frame, feature]."""
+        n_decisions = HISTORY_FRAMES // FRAMES_PER_DECISION
+        asked = n_decisions * torch.arange(1, len(histories) + 1) - 2
+        values = histories.flatten(0, 1), torch.zeros(1, N_INPUTS, sum(_REACHES)), asked
+        return dict(zip(INPUTS, values, strict=True))
 
 
 def train_encoder(tape: Tape, n_steps: int, advance: Callable[[], None] = lambda: None) -> Encoder:
@@ -94,7 +103,7 @@ def train_encoder(tape: Tape, n_steps: int, advance: Callable[[], None] = lambda
 
     def batch_loss(_step: int) -> Tensor:
         rows, allowed, weights = tape.draw(RUNS_PER_BATCH)
-        logits = encoder.opinions(encoder.along(rows))
+        logits = encoder.opinions(encoder(rows))
         among_allowed = logits.masked_fill(~allowed[:, :, None], -torch.inf).logsumexp(dim=3)
         advance()
         return ((logits.logsumexp(dim=3) - among_allowed).mean(dim=2) * weights).mean()

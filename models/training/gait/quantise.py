@@ -2,26 +2,24 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
+from numpy.typing import NDArray
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
-from ...frontend.frames import Values
-from ...gait.detector import INPUT
 
+class _OneBatch(CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: dict[str, NDArray[Any]]) -> None:
+        self._batches = iter([inputs])
 
-class _Histories(CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, histories: Values) -> None:
-        self._batches: Iterator[dict[str, Values]] = iter([{INPUT: histories}])
-
-    def get_next(self) -> dict[str, Values] | None:
+    def get_next(self) -> dict[str, NDArray[Any]] | None:
         return next(self._batches, None)
 
 
-def quantised(graph: bytes, histories: Values) -> bytes:
-    """The graph with its matrix products in integers, scaled to suit `histories`.
+def quantised(graph: bytes, inputs: dict[str, NDArray[Any]]) -> bytes:
+    """The graph with its matrix products in integers, scaled to suit `inputs`.
 
     The scales are fixed now. Scales found at run time would make a result depend on its batch.
     """
@@ -33,7 +31,7 @@ def quantised(graph: bytes, histories: Values) -> bytes:
         quantize_static(
             before,
             after,
-            _Histories(histories),
+            _OneBatch(inputs),
             op_types_to_quantize=["Gemm"],
             activation_type=QuantType.QUInt8,
             per_channel=True,

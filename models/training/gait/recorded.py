@@ -15,7 +15,8 @@ from ...datasets.labels import LabelledRecording
 from ...frontend.frames import FRAME_RATE_HZ, Frames
 from ...frontend.stream import frames_of
 from ...gait.activities import activity_of
-from ..augment import MIN_RATE_HZ, at_pace, with_antennas, with_holes, with_noise
+from ..augment import at_pace, with_antennas, with_holes, with_noise
+from ..least_link import link_fault
 from .examples import Example, Origin
 from .targets import from_clip, from_spans
 
@@ -29,12 +30,12 @@ def recorded_examples(
     recording: LabelledRecording, rng: np.random.Generator
 ) -> tuple[list[Example], list[Background]]:
     """A recording's examples and, where it shows a real room at rest, backgrounds."""
-    examples, backgrounds, fastest_hz = [], [], 0.0
+    examples, backgrounds, links = [], [], []
     activities = [activity_of(span.label) for span in recording.spans]
     n_variants = 0 if recording.simulated else max(_N_VARIANTS.get(a, 3) for a in activities)
     for number, packets in enumerate(_pieces(recording)):
         segments, spans = frames_of([packets]), recording.spans
-        fastest_hz = max([fastest_hz, *(float(it.link_rate_hz.max()) for it in segments)])
+        links += [link for frames in segments for link in frames.link_qualities()]
         examples += [_example(recording, number, frames, spans) for frames in segments]
         if not recording.simulated:
             backgrounds += [b for frames in segments if (b := _background(packets, frames))]
@@ -43,11 +44,8 @@ def recorded_examples(
             variant = _variant(packets, pace, rng)
             slowed = [Span(label, pace * start_s, pace * end_s) for label, start_s, end_s in spans]
             examples += [_example(recording, number, f, slowed) for f in frames_of([variant])]
-    if fastest_hz < MIN_RATE_HZ:
-        raise CsidError(
-            f"{recording.path} is too short or too slow to learn from: it needs a second or more "
-            f"at {MIN_RATE_HZ:g} packets a second; leave it out"
-        )
+    if fault := link_fault(links):
+        raise CsidError(f"{recording.path} cannot be learned from: {fault}; leave it out")
     return examples, backgrounds
 
 

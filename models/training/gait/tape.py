@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...frontend.frames import FRAMES_PER_DECISION
-from ...gait.activities import ACTIVITIES, FOG
+from ...gait.activities import ACTIVITIES, FOG, OTHER
 from ...gait.features import FEATURES, HISTORY_FRAMES, N_FEATURES
 from .examples import Example, Kind
 from .targets import NO_FREEZE, any_of
@@ -111,7 +111,11 @@ def _weights(examples: Sequence[Example]) -> list[NDArray[np.float32]]:
         np.add.at(counts[_cell(example)], own, _presence(example))
     table = np.array(list(counts.values()))  # [cell, class]
     each = (table + 50) ** -0.6
-    each *= table.sum(axis=0) ** 0.6 / np.maximum((each * table).sum(axis=0), 1e-9)
+    masses = table.sum(axis=0) ** 0.6  # of the classes
+    if examples[0].origin.kind == "real":
+        masses **= 0.5
+        masses[OTHER] *= 2  # it is many motions, and each of them passes for another class
+    each *= masses / np.maximum((each * table).sum(axis=0), 1e-9)
     each = np.minimum(each * table.sum() / (each * table).sum(), _MAX_WEIGHT).astype(np.float32)
     of_cell = dict(zip(counts, each, strict=True))
     return [of_cell[_cell(e)][k] * _presence(e) for e, k in zip(examples, classes, strict=True)]

@@ -3,23 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from rich.progress import Progress
 from torch import Tensor, nn
 
 from ...frontend.frames import FRAMES_PER_DECISION
 from ...gait.activities import ACTIVITIES, STILL
-from ...gait.detector import INPUT
+from ...gait.detector import INPUTS
 from ...gait.features import HISTORY_FRAMES
 from ...gait.tracker import Thresholds
-from ...store.card import FrontEndSettings, ModelCard
+from ...store.card import ModelCard
 from ...store.model import Model
-from ..augment import MIN_RATE_HZ
 from ..export import check_onnx, to_onnx
-from .encoder import train_encoder
+from ..least_link import new_card
+from .encoder import Streaming, train_encoder
 from .examples import Example
 from .fit import Samples, Settings, Standardise, fit, loss, outputs, search
 from .fusion import THRESHOLDS, Fusion, fuse, joined_features
@@ -30,12 +31,17 @@ from .tape import RUN, Runs, Tape
 # docs/gait.md says how these were chosen.
 SETTINGS: Final[dict[str, dict[str, float]]] = {
     "watch": {},
-    "test": {"fog_probability": 0.43, "fog_start": 0.2, "fog_start_from_rest": 1.0},
+    "test": {
+        "fog_probability": 0.41,
+        "fog_hold_probability": 0.41,
+        "fog_start": 0.2,
+        "fog_start_from_rest": 1.0,
+    },
 }
 _WATCH: Final = Thresholds(
-    fog_probability=0.55,
-    fog_hold_probability=0.43,
-    fog_start=1.0,
+    fog_probability=0.45,
+    fog_hold_probability=0.33,
+    fog_start=2.0,
     fog_start_from_rest=6.0,
     fog_end=1.0,
 )
@@ -100,29 +106,23 @@ class Trainer:
         self._progress.remove_task(task)
         return fusion
 
-    def export(
-        self, classifier: nn.Module, name: str, *, standardised: bool = True
-    ) -> tuple[ModelCard, bytes]:
+    def export(self, classifier: nn.Module, name: str) -> tuple[ModelCard, bytes]:
         """The card and the graph, in 8 bits unless that costs accuracy. Credits are left open."""
-        between = self.standardise if standardised else nn.Identity()
-        network = nn.Sequential(self.encoder, between, classifier, nn.Softmax(dim=1))
-        card = ModelCard(
-            name=name,
-            task="gait",
-            labels=list(ACTIVITIES),
-            simulated_labels=self._simulated_labels,
-            front_end=FrontEndSettings(version=2),
-            thresholds=asdict(replace(_WATCH, still_at_rest=self._still_at_rest)),
-            settings=SETTINGS,
-            min_rate_hz=MIN_RATE_HZ,
-        )
+        network = Streaming(self.encoder, nn.Sequential(self.standardise, classifier))
+        details = {
+            "simulated_labels": self._simulated_labels,
+            "thresholds": asdict(replace(_WATCH, still_at_rest=self._still_at_rest)),
+            "settings": SETTINGS,
+        }
+        card = new_card("gait", name, ACTIVITIES).model_copy(update=details)
         n_checked = min(_N_CHECKED, self._n_draws // 15)
         histories, allowed = _middles(self._held_back.draw(n_checked, varied=False))
-        axes = {INPUT: {0: "decision"}, "probabilities": {0: "decision"}}
-        graph = to_onnx(network, {INPUT: histories[:2]}, ["probabilities"], axes)
-        check_onnx(Model(card, graph), network, {INPUT: histories[:64]})
+        axes = {INPUTS[0]: {0: "frame"}, INPUTS[2]: {0: "asked"}, "probabilities": {0: "asked"}}
+        names = ["probabilities", "next_memory"]
+        graph = to_onnx(network, Streaming.inputs(histories[:2]), names, axes)
+        check_onnx(Model(card, graph), network, Streaming.inputs(histories[:64]))
 
-        small = quantised(graph, _middles(self._tape.draw(n_checked))[0].numpy())
+        small = quantised(graph, _arrays(_middles(self._tape.draw(n_checked))[0]))
         exact, rounded = (_accuracy(Model(card, g), histories, allowed) for g in (graph, small))
         scores = {"held_back_accuracy": exact, "held_back_accuracy_in_floats": exact}
         if rounded >= exact - _MAX_QUANTISATION_LOSS:
@@ -164,6 +164,10 @@ def _middles(runs: Runs) -> tuple[Tensor, Tensor]:
     return runs.rows[:, first : first + HISTORY_FRAMES].contiguous(), runs.allowed[:, RUN // 2]
 
 
+def _arrays(histories: Tensor) -> dict[str, NDArray[Any]]:
+    return {name: it.numpy() for name, it in Streaming.inputs(histories).items()}
+
+
 def _accuracy(model: Model, histories: Tensor, allowed: Tensor) -> float:
-    chosen = model.run({INPUT: histories.numpy()})[0].argmax(axis=1)
+    chosen = model.run(_arrays(histories))[0].argmax(axis=1)
     return round(float(allowed.numpy()[np.arange(len(chosen)), chosen].mean()), 4)

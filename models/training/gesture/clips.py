@@ -17,7 +17,8 @@ from ...frontend.stream import frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
 from ...gesture.features import features_of, level_db
 from ...gesture.scoring import NO_GESTURE
-from ..augment import MIN_RATE_HZ, at_pace, thinned, with_antennas
+from ..augment import at_pace, thinned, with_antennas
+from ..least_link import link_fault
 
 _MARGIN_S: Final = 2.0  # kept round a marked span
 _LONGEST: Final = MAX_ACTION_FRAMES + 8  # marks are seldom tight
@@ -61,15 +62,13 @@ class Clip:
     segments: list[Frames]  # as recorded, for scoring
     views: list[View]  # as recorded, then varied
     recording: LabelledRecording | None = None  # None for a clip that training simulated
+    radio: str = ""
 
     @property
     def fault(self) -> str | None:
         """Why nothing can be learned from this clip."""
-        if not self.segments:
-            return f"{self.span.label!r} has under half a second of unbroken signal"
-        rate_hz = float(np.median(np.concatenate([part.rate_hz for part in self.segments])))
-        if rate_hz < MIN_RATE_HZ:
-            return f"it has {rate_hz:.0f} packets a second, and models need {MIN_RATE_HZ:g}"
+        if fault := link_fault([link for it in self.segments for link in it.link_qualities()]):
+            return f"for {self.span.label!r}, {fault}"
         if self.views and (action := self.views[0].action) and action[1] - action[0] > _LONGEST:
             return f"{self.span.label!r} is marked for longer than a gesture can last, 6 s"
         return None if self.views else f"no motion was found for {self.span.label!r}"
@@ -87,7 +86,7 @@ def clips_of(
             margin_s = 0 if label == NO_GESTURE else _MARGIN_S
             part = packets.between(span.start_s - margin_s, span.end_s + margin_s)
         clips.append(_clip(label, span, part, variety, rng))
-        clips[-1].recording = recording
+        clips[-1].recording, clips[-1].radio = recording, packets.layout[0].radio if packets else ""
     return clips
 
 

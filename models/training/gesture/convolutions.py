@@ -13,7 +13,7 @@ from ...gesture.features import PLACE
 
 _WIDTH: Final = 64
 _POOLED_STEPS: Final = 20
-_BLANK_STEPS: Final = 4  # before a stream, as the window of a model that has just woken has them
+_BLANK_STEPS: Final = 10  # before a stream, as the window of a model that has just woken has them
 _N_READ: Final = PLACE.start
 
 
@@ -23,16 +23,16 @@ class Convolutions(nn.Module):
     def __init__(self, n_classes: int, phi: Tensor) -> None:
         super().__init__()
         self.phi = nn.Parameter(phi.detach()[:_N_READ, :_N_READ].clone())
-        layers: list[nn.Module] = []
         shapes = [(_N_READ, 6, FRAMES_PER_DECISION, 1), *((_WIDTH, 4, 1, n) for n in (1, 2, 3))]
-        for n_inputs, size, stride, dilation in shapes:
-            layers += [
+        self.layers = nn.ModuleList(
+            nn.Sequential(
                 nn.ConstantPad1d((dilation * (size - 1) + 1 - stride, 0), 0.0),
                 nn.Conv1d(n_inputs, _WIDTH, size, stride, dilation=dilation, bias=False),
                 nn.BatchNorm1d(_WIDTH),
                 nn.ReLU(),
-            ]
-        self.layers = nn.Sequential(*layers)
+            )
+            for n_inputs, size, stride, dilation in shapes
+        )
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * _WIDTH, n_classes))
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -40,18 +40,22 @@ class Convolutions(nn.Module):
         now = self._respond(
             nn.functional.pad(frames, (0, 0, _BLANK_STEPS * FRAMES_PER_DECISION, 0))
         )
-        padded = nn.functional.pad(now, (_POOLED_STEPS - 1, 0))
-        lately = nn.functional.max_pool1d(padded, _POOLED_STEPS, stride=1)
-        logits: Tensor = self.head(torch.cat([now, lately], dim=1).transpose(1, 2))
-        return logits[:, _BLANK_STEPS:]
+        padded = nn.functional.pad(now, (_POOLED_STEPS - 1, 0), "replicate")
+        lately = padded.unfold(2, _POOLED_STEPS, 1)[:, :, _BLANK_STEPS:]
+        return self._classify(lately.transpose(1, 2))
 
     def at_end(self, windows: Tensor) -> Tensor:
         """Class logits for the last decision, [batch, class]."""
-        now = self._respond(windows)
-        lately = now[..., -_POOLED_STEPS:].amax(dim=2)
-        logits: Tensor = self.head(torch.cat([now[..., -1], lately], dim=1))
-        return logits
+        return self._classify(self._respond(windows)[..., -_POOLED_STEPS:])
 
     def _respond(self, frames: Tensor) -> Tensor:
-        responses: Tensor = self.layers((frames[..., :_N_READ] @ self.phi.T).transpose(1, 2))
+        first, *later = self.layers
+        responses: Tensor = first((frames[..., :_N_READ] @ self.phi.T).transpose(1, 2))
+        for layer in later:
+            responses = responses + layer(responses)
         return responses
+
+    def _classify(self, lately: Tensor) -> Tensor:
+        """From the latest responses, [..., channel, step]."""
+        logits: Tensor = self.head(torch.cat([lately.mean(dim=-1), lately.max(dim=-1).values], -1))
+        return logits

@@ -30,7 +30,7 @@ from .training_set import MIN_EXAMPLES
 
 MAX_CORRECTIONS: Final = 200
 # In units of the distance that is usual between a new performance and the mean of some.
-_RADIUS: Final = 1.08
+_RADIUS: Final = 1.14
 _SAME_MOTION: Final = 1.5
 _OWN_RADIUS: Final = 0.7  # round each single clip
 _MAX_SPREAD: Final = 1.2  # times the model's; wider, a ball would take in the true gesture

@@ -55,4 +55,4 @@ def disturb(features: Values, how: Disturbance, rng: np.random.Generator) -> Non
         place *= 1 + spread(how.place, 1, place.shape[2])
         place += spread(how.place, 1, place.shape[2])
     else:
-        direction[rng.random(n_streams) < 0.3] *= -1
+        direction[rng.random(n_streams) < 0.5] *= -1

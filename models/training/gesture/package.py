@@ -12,11 +12,11 @@ import torch
 from ....drivers.errors import CsidError
 from ...frontend.frames import FRAMES_PER_DECISION
 from ...gesture.features import N_FEATURES
-from ...store.card import FrontEndSettings, ModelCard
+from ...store.card import ModelCard
 from ...store.folders import save_model
 from ...store.model import Model
-from ..augment import MIN_RATE_HZ
 from ..export import check_onnx, to_onnx
+from ..least_link import new_card
 from .classifier import Classifier
 from .convolutions import Convolutions
 from .network import WLstmA
@@ -51,14 +51,8 @@ def export(
     frames = classifier.network.mean + torch.linspace(-1, 1, FRAMES_PER_DECISION)[:, None]
     outputs = ["probabilities", "complete", *(f"next_{name}" for name in state)]
     graph = to_onnx(streaming, {"frames": frames, **state}, outputs)
-    card = ModelCard(
-        name="gesture",
-        task="gesture",
-        labels=list(labels),
-        thresholds={"gesture": threshold, "complete": COMPLETE_THRESHOLD},
-        front_end=FrontEndSettings(version=2),
-        min_rate_hz=MIN_RATE_HZ,
-    )
+    thresholds = {"gesture": threshold, "complete": COMPLETE_THRESHOLD}
+    card = new_card("gesture", "gesture", labels).model_copy(update={"thresholds": thresholds})
     with torch.no_grad():
         later = dict(zip(state, streaming(frames, *state.values())[2:], strict=True))
     check_onnx(Model(card, graph), streaming, {"frames": frames.flip(0), **later}, _TOLERANCE)

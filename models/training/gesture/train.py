@@ -81,6 +81,7 @@ def train(
     details = {
         "name": name,
         "min_antennas": min(n_antennas, 2) if recipe.variety.other_links else n_antennas,
+        "radios": sorted({clip.radio for clip in examples}),
         "simulated_labels": [label for label in labels if label not in real],
         "trained_on": [
             " and ".join(f"{count} {kind} recordings" for kind, count in sorted(sizes.items())),

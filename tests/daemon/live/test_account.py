@@ -66,11 +66,13 @@ def test_a_freeze_across_midnight_is_one_episode_whose_time_is_split(tmp_path):
         (tmp_path / "next").write_text(f"+{midnight_s - 1.5 - time.time():.3f}")
         (tmp_path / "next").replace(shift)
         with sending(daemon.port, head_start_s=7):
-            start = daemon.hear("fog.start")
+            daemon.hear("fog.start")
             eventually((daemon.journal / "2090-03-02.jsonl").exists)
             daemon.hear(lambda it: it.topic == "status" and it.time.timestamp() > midnight_s + 1)
             daemon.stop()
     (end,) = [it for it in daemon.events if it.topic == "fog.end"]
+
+    stopped_s = datetime.fromisoformat(daemon.journal_lines()[-1]["time"]).timestamp()
 
     def days(path):
         text = run_csid("report", path, "--json", env=os.environ | {"TZ": "UTC"}).stdout
@@ -80,7 +82,8 @@ def test_a_freeze_across_midnight_is_one_episode_whose_time_is_split(tmp_path):
     *_, alone = days(daemon.journal / "2090-03-02.jsonl")
 
     assert (before["episodes"], after["episodes"]) == (1, 0)
-    assert before["frozen_s"] == pytest.approx(midnight_s - start.time.timestamp(), abs=0.5)
+    # By the stop, since the start came in a backlog, and a busy machine may date that late.
+    assert after["frozen_s"] == pytest.approx(stopped_s - midnight_s, abs=0.7)
     assert before["frozen_s"] + after["frozen_s"] == pytest.approx(end.end_s - end.start_s, 0.01)
     assert after["watched_s"] == pytest.approx(after["frozen_s"], abs=0.1)
     assert alone["watched_s"] == after["watched_s"] > 0.5

@@ -55,7 +55,9 @@ def test_random_scripts_hold_every_activity_and_never_make_a_joint_jump():
 
     motion = perform(random_script(rng, 3000), rng)
 
-    assert {span.label for span in motion.spans} >= set(ACTIONS) - set(MOVES) | {"clap"}
+    assert {span.label for span in motion.spans} >= {*ACTIONS} - {*MOVES, "trembling_fog"} | {
+        "clap"
+    }
     assert motion.duration_s == pytest.approx(3000, abs=0.2)
     assert np.abs(np.diff(motion.joints, axis=0)).max() * MOTION_RATE_HZ < 8
 

@@ -172,5 +172,5 @@ def test_card_that_does_not_fit_is_refused_when_loaded(tmp_path, change):
     card = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps(card | change))
 
-    with pytest.raises(CsidError, match="damaged"):
+    with pytest.raises(CsidError, match=r"does not fit the task gait: .*(threshold|must give)"):
         load_model(folder)

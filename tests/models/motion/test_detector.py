@@ -84,7 +84,7 @@ def test_a_folder_with_a_card_alone_sets_the_thresholds(tmp_path):
 
 @pytest.mark.parametrize("thresholds", [{"hold_s": 0}, {"strat_db": 9}])
 def test_a_bad_threshold_is_refused(tmp_path, thresholds):
-    with pytest.raises(CsidError, match="damaged"):
+    with pytest.raises(CsidError, match=r"does not fit the task motion: .*threshold"):
         load_model(folder_with(tmp_path, **thresholds))
 
 

@@ -8,9 +8,9 @@ from csid.drivers.simulator.recording import simulate
 from support import run_csid
 
 STEPS = [
-    ("two_hand_wave", "gesture", "two_hand_wave"),
-    ("slow_walk", "activity", "slow_walk"),
-    ("fog", "fog.start", "fog"),
+    ("horizontal_wave", "gesture", "horizontal_wave"),
+    ("fast_walk", "activity", "fast_walk"),
+    ("trembling_fog", "fog.start", "fog"),
     ("sit_down", "activity", "sit_stand"),
 ]
 
@@ -27,14 +27,14 @@ def test_demo_finds_each_step_of_its_scene_for_most_people():
             onsets_s = [it["start_s"] for it in events if [it["topic"], it["label"]] == kind]
             found[action] += any(span.start_s - 2 < it < span.end_s for it in onsets_s)
 
-    assert min(found.values()) >= 5, found
+    assert min(found.values()) >= 7, found
 
 
 def test_demo_shows_each_step_before_the_event_that_it_causes():
     result = run_csid("demo", "--speed", 1000)
 
     lines = [line.partition("|") for line in result.stdout.splitlines()]
-    step = next(n for n, line in enumerate(lines) if "two_hand_wave" in line[0])
+    step = next(n for n, line in enumerate(lines) if "horizontal_wave" in line[0])
     event = next(n for n, line in enumerate(lines) if "motion.start" in line[2])
     assert result.returncode == 0
     assert step < event <= step + 2

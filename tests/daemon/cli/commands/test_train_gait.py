@@ -12,11 +12,6 @@ from support import run_csid, sense, still_bytes
 TINY = ("--scenes", 8, "--samples", 1000)
 
 
-@pytest.fixture(autouse=True)
-def _one_thread(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-
-
 def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(tmp_path):
     session, _ = simulate("slow_walk:6,fog:6,slow_walk:6", Link(200), seed=1)
     (tmp_path / "session.dat").write_bytes(session)

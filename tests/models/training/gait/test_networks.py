@@ -42,13 +42,15 @@ def test_fusion_drops_features_without_weight_and_learns_from_the_rest(networks)
     assert len(fuse(networks, few, few, KEEP_ALL).kept) == 1216
 
 
-def test_encoder_gives_a_history_what_it_gave_that_decision_in_training():
+def test_encoder_gives_a_stream_in_pieces_what_it_gave_a_run_in_training():
     torch.manual_seed(0)
-    encoder, rows = Encoder().eval(), torch.randn(1, HISTORY_FRAMES + 20, N_FEATURES)
-    histories = rows[0].unfold(0, HISTORY_FRAMES, 2).transpose(1, 2)
+    encoder, rows = Encoder().eval(), torch.randn(HISTORY_FRAMES + 20, N_FEATURES)
 
     with torch.no_grad():
-        assert torch.allclose(encoder(histories), encoder.along(rows)[0].T, atol=1e-5)
+        _, memory = encoder.carry_on(rows[:100], torch.randn(1, 200, 62))
+        summaries, _ = encoder.carry_on(rows[98:], memory)
+
+        assert torch.allclose(summaries[-11:], encoder(rows[None])[0].T, atol=1e-5)
 
 
 def test_search_leaves_the_defaults_for_better_settings():

@@ -41,12 +41,12 @@ def test_only_real_stillness_becomes_a_background(tmp_path):
     ("data", "cause"),
     [
         (b"not CSI", "not an Intel 5300"),
-        (still_bytes(20, 5), "too short or too slow"),
-        (still_bytes(0.2), "too short or too slow"),
-        (still_bytes(0.01), "too short or too slow"),
+        (still_bytes(20, 5), "the link is too slow"),
+        (still_bytes(0.2), "under half a second"),
+        (still_bytes(0.01), "under half a second"),
     ],
     ids=["text", "slow", "short", "one packet"],
 )
 def test_unusable_recording_is_named(tmp_path, data, cause):
-    with pytest.raises(CsidError, match=f"a.dat is {cause}"):
+    with pytest.raises(CsidError, match=f"a.dat .*{cause}"):
         examples_of(tmp_path, data, Span("walk"))
