@@ -53,7 +53,7 @@ class _Index:
         lengths = np.ndarray(len(buffer) - 1, ">u2", buffer, strides=(1,))
         inner_lengths = np.ndarray(len(buffer) - 20, "<u2", buffer, 19, strides=(1,))
 
-        starts = np.flatnonzero((octets[2:] == CSI_CODE) & (octets[:-2] <= max(_CSI_LENGTHS) >> 8))
+        starts = np.flatnonzero(octets[2:] == CSI_CODE)
         starts = starts[_IS_CSI_LENGTH[lengths[starts]]]
         unfinished = starts + HEADER_SIZE > self.size
         self.first_unfinished = int(starts[unfinished][0]) if unfinished.any() else self.size
