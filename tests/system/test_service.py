@@ -114,7 +114,6 @@ def test_a_board_that_is_plugged_in_later_is_opened_and_no_other_port_can_be(ins
 @pytest.mark.parametrize("name", ["csid", "csid-bridge"])
 def test_the_running_unit_is_hardened(installed, name):
     report = installed.run(f"systemd-analyze security {name}")
-    print(report.splitlines()[-1])  # noqa: T201
 
     assert float(re.search(r"exposure level for \S+ ([\d.]+)", report)[1]) <= 2.0
 
