@@ -21,6 +21,7 @@ MODELS = Path(__file__).resolve().parents[1] / "models" / "bundled"
 WINDOW_S = 4.0
 STEP_S = 0.25
 GRID_HZ = 100
+N_FRAMES = 4  # that the gait model reads for one decision
 
 
 def load_sessions() -> list[onnxruntime.InferenceSession]:
@@ -67,7 +68,9 @@ def decide(
     features = np.log10(np.abs(spectra).mean(axis=1) + 1e-6).astype(np.float32)
     for session in sessions:
         inputs = {
-            spec.name: np.resize(features, [n if isinstance(n, int) else 1 for n in spec.shape])
+            spec.name: np.resize(features, [N_FRAMES if n == "frame" else n for n in spec.shape])
+            if spec.type == "tensor(float)"
+            else np.zeros(1, np.int64)  # which decision is asked about
             for spec in session.get_inputs()
         }
         session.run(None, inputs)

@@ -15,11 +15,10 @@ from contextlib import ExitStack
 from typing import Final
 
 import numpy as np
-from live import _cpu_s, _free_ports, _tcp_link
 from numpy.typing import NDArray
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
-from table import CSID, Row, memory_mb, show
+from table import CSID, Row, free_ports, memory_mb, process_cpu_s, show, tcp_link
 
 from csid.daemon import subscribe
 from csid.daemon.events import Event, Status
@@ -37,7 +36,7 @@ def rows(seconds: float, n_sources: int) -> Iterator[Row]:
     """The delay, and what the bridge costs."""
     script = ",".join([SCENE] * max(1, round(seconds / _SCENE_S)))
     recording = simulate(script, Link(rate_hz=100), seed=1)[0]
-    broker_port, *ports = _free_ports(1 + n_sources)
+    broker_port, *ports = free_ports(1 + n_sources)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
 
         def start(*command: str) -> int:
@@ -53,9 +52,9 @@ def rows(seconds: float, n_sources: int) -> Iterator[Row]:
         next(message for message in bus if isinstance(message, Status))
         bridge = start(CSID, "bridge", "--connect", endpoint, "--mqtt", url, "--name", "b")
         heard_s = _listen(broker_port, stack)
-        cpu_s, began_s = _cpu_s(bridge), time.monotonic()
+        cpu_s, began_s = process_cpu_s(bridge), time.monotonic()
         times_s, sent_s = _send(recording, ports, stack)
-        share = (_cpu_s(bridge) - cpu_s) / (time.monotonic() - began_s)
+        share = (process_cpu_s(bridge) - cpu_s) / (time.monotonic() - began_s)
         delays_ms = []
         while message := bus.receive(0):
             if isinstance(message, Event) and message.decided_s < times_s[-1] - 1:
@@ -99,7 +98,7 @@ def _send(
     """The packets' stream times, and when each was sent, as [source, packet]."""
     records = Framer().feed(recording, final=True).records
     times_s = np.concatenate([block.time_s for block in PacketStream().read([recording])])
-    links = [_tcp_link(port, stack) for port in ports]
+    links = [tcp_link(port, stack) for port in ports]
     due_s = time.monotonic() + times_s + _STAGGER_S * np.arange(len(ports))[:, None] % 1
     sent_s = np.empty_like(due_s)
     for source, packet in zip(*np.unravel_index(due_s.argsort(None), due_s.shape), strict=True):

@@ -111,7 +111,7 @@ def measure_fold(corpus: Corpus, work: Path, n_draws: int, fold: int) -> Results
 
 def share(hits: Sequence[bool]) -> str:
     """With its count and its 95% interval."""
-    return str(Share(sum(hits), len(hits)))
+    return str(Share.of(hits))
 
 
 def false_rate(outcomes: Iterable[Outcome]) -> FalseRate:

@@ -92,7 +92,7 @@ class Heads(nn.Module):
     def forward(self, standardised: Tensor) -> Tensor:
         """Logits, [decision, class]."""
         summaries = standardised * self.standardise.deviation + self.standardise.mean
-        return self.encoder.opinions(summaries[:, :, None]).mean(dim=2)[:, 0]
+        return self.encoder.member_logits(summaries[:, :, None]).mean(dim=2)[:, 0]
 
 
 def models_without(corpus: Corpus, fold: int, work: Path, n_draws: int) -> list[Model]:

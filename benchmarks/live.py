@@ -24,7 +24,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from table import CSID, Row, memory_mb, show
+from table import CSID, Row, free_ports, memory_mb, process_cpu_s, show, tcp_link
 
 from csid.daemon import subscribe
 from csid.daemon.bulk import PictureMessage
@@ -92,7 +92,7 @@ def start_up(repeats: int = 5) -> Row:
     times_s = []
     for _ in range(repeats):
         began_s = time.monotonic()
-        with _daemon([f"tcp://127.0.0.1:{_free_ports(1)[0]}"]) as (_, _, ready_s):
+        with _daemon([f"tcp://127.0.0.1:{free_ports(1)[0]}"]) as (_, _, ready_s):
             times_s.append(ready_s - began_s)
     return Row("Daemon ready", f"{np.median(times_s):.2f} s")
 
@@ -109,7 +109,7 @@ def measure(
     kind: str, script: str | None, seconds: float, *, n_sources: int = 1, pictures: bool = False
 ) -> Measured:
     """Run the daemon with its default models and journal, and one subscriber."""
-    ports = _free_ports(n_sources) if kind == "tcp" else []
+    ports = free_ports(n_sources) if kind == "tcp" else []
     sources = [f"tcp://127.0.0.1:{port}" for port in ports] or ["netlink"]
     n_packets = round((seconds + _WARM_UP_S) * RATE_HZ) if script else 0
     scene = _scene(script or STILL)
@@ -122,11 +122,11 @@ def measure(
         sending = pool.submit(_send, scene, n_packets, ports, pid)
         _listen(bus, _WARM_UP_S)
         heard, memory = [], []
-        cpu_s, began_s = _cpu_s(pid), time.monotonic()
+        cpu_s, began_s = process_cpu_s(pid), time.monotonic()
         for _ in range(round(seconds)):
             heard += _listen(bus, 1)
             memory.append(memory_mb(pid))
-        cpu_share = (_cpu_s(pid) - cpu_s) / (time.monotonic() - began_s)
+        cpu_share = (process_cpu_s(pid) - cpu_s) / (time.monotonic() - began_s)
         sent_s = sending.result()
         _listen(bus, 1)
         last = next(message for message in bus if isinstance(message, Status))
@@ -181,7 +181,7 @@ def _send(scene: bytes, n_packets: int, ports: Sequence[int], pid: int) -> NDArr
     size, data = int(records["length"][0]) + 2, to_bytes(records)
     sent_s = np.empty(n_packets)
     with ExitStack() as stack:
-        links = [_tcp_link(port, stack) for port in ports] or [_netlink_link(pid, stack)]
+        links = [tcp_link(port, stack) for port in ports] or [_netlink_link(pid, stack)]
         began_s = time.monotonic()
         for number in range(n_packets):
             start = number % len(records) * size
@@ -192,12 +192,6 @@ def _send(scene: bytes, n_packets: int, ports: Sequence[int], pid: int) -> NDArr
             for send in links:
                 send(record)
     return sent_s
-
-
-def _tcp_link(port: int, stack: ExitStack) -> Callable[[bytes], None]:
-    link = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return link.sendall
 
 
 def to_datagram(record: bytes) -> bytes:
@@ -218,19 +212,6 @@ def _netlink_link(pid: int, stack: ExitStack) -> Callable[[bytes], None]:
             link.sendto(to_datagram(record), (0, 1 << DEFAULT_GROUP - 1))
 
     return send
-
-
-def _free_ports(n_ports: int) -> list[int]:
-    with ExitStack() as stack:  # all are held at once, or one might be given twice
-        probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(n_ports)]
-        return [stack.enter_context(probe).getsockname()[1] for probe in probes]
-
-
-def _cpu_s(pid: int) -> float:
-    """User and system time of all a process's threads, ended ones included."""
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
 
 
 if __name__ == "__main__":

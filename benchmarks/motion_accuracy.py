@@ -14,6 +14,7 @@ from csid.drivers.inputs import read_chunks
 from csid.drivers.packets import Packets
 from csid.drivers.recordings import load_packets
 from csid.drivers.simulator.recording import Link, simulate
+from csid.drivers.span import Span
 from csid.drivers.stream import PacketStream
 from csid.models.datasets.labels import LabelledRecording, read_recordings
 from csid.models.evaluation.observation import Observation, observe, observe_recording
@@ -104,7 +105,7 @@ def other_radios(data: Path) -> Iterator[Row]:
         }.items():
             seconds[label] += last_s - first_s
             seconds[f"{label} found"] += sum(
-                max(min(it.end_s, last_s) - max(it.start_s, first_s), 0) for it in ends
+                Span(label, first_s, last_s).overlap_s(it.start_s, it.end_s) for it in ends
             )
         yield Row(
             f"esp32, {chip}, moving from {edge_s:.1f} s",

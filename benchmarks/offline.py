@@ -83,13 +83,12 @@ def per_packet(folder: Path) -> Iterator[Row]:
         )
 
 
-def _write_clips(folder: Path, n_each: int) -> list[Path]:
+def _write_clips(folder: Path, n_each: int) -> None:
     for label in TAUGHT:
         (folder / label).mkdir(parents=True)
         for n in range(n_each):
             clip, _ = simulate(f"still:3,{label},still:3", Link(30), seed=n)
             (folder / label / f"{n:03}.dat").write_bytes(clip)
-    return sorted(folder.rglob("*.dat"))
 
 
 def many_files(folder: Path) -> Iterator[Row]:

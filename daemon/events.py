@@ -146,7 +146,7 @@ class SourceStatus(Part):
     episodes: dict[str, str] = Field(default={}, description="Other open episodes, by kind")
     rate_hz: float = Field(description="Recent packets a second")
     packets: int = Field(description="Good CSI records so far")
-    dropped: int = Field(description="Records that the driver made and the models did not get")
+    dropped: int = Field(description="Records that the radio made and the models did not get")
     lag_s: float = Field(description="How late packets arrive")
     rejected: int = Field(default=0, description="Damaged or cut records")
     overruns: int = Field(default=0, description="Times that the kernel's buffer overflowed")

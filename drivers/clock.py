@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .packets import NO_PACKETS, Packets
 from .radios.base import Decoded
 
-DEFAULT_FALLBACK_RATE_HZ: Final = 100.0
+_FALLBACK_US: Final = 10_000
 _JUMP_US: Final = 500_000  # a longer wait is confirmed by the next packet before it is believed
 _STEP_BACK_US: Final = 20_000  # less than this is packets out of order, not a new clock
 _DEAD_AFTER: Final = 64  # the frames of one aggregate, at most 64, may share a timestamp
@@ -26,17 +26,16 @@ class StreamClock:
     Wraps are undone and gaps are kept. Over a backward step or a `restart`, time advances by the
     host's clock if arrival times are given, else by one packet interval. A gap that would take
     the stream ahead of the host's clock is a step too. A clock that stands still is replaced by
-    the arrival times, else by `fallback_rate_hz`.
+    the arrival times, else by 100 Hz.
     """
 
-    def __init__(self, fallback_rate_hz: float = DEFAULT_FALLBACK_RATE_HZ) -> None:
+    def __init__(self) -> None:
         self.steps = 0  # steps of the radio's clock
         self.guessed = 0  # packets timed without the radio's clock, because it stood still
         self.strays = 0  # records dropped for a timestamp unlike both neighbours'
         self.lost = 0  # records that the radio counted and that did not come through whole
         self._counter: int | None = None
-        self._fallback_us = round(1e6 / fallback_rate_hz)
-        self._interval_us = self._fallback_us
+        self._interval_us = _FALLBACK_US
         self._held: Decoded | None = None
         self._stamp: int | None = None
         self._now_us = self._latest_us = -1  # they differ after a packet out of order
@@ -136,7 +135,7 @@ class StreamClock:
         last_usual = np.maximum.accumulate(np.where(usual, order, -1))
         intervals = np.where(last_usual < 0, self._interval_us, deltas[last_usual])
         self._interval_us = int(intervals[-1])
-        deltas = np.where(breaks, intervals, np.where(dead, self._fallback_us, deltas))
+        deltas = np.where(breaks, intervals, np.where(dead, _FALLBACK_US, deltas))
         unknown = breaks | dead
         if self._latest_us < 0:
             deltas[0], unknown[0] = 1, False

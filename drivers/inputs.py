@@ -11,11 +11,18 @@ from typing import Final, cast
 from .errors import CsidError
 
 CHUNK_SIZE: Final = 1 << 20
+_OPENERS: Final = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def unpacked_name(path: str | Path) -> Path:
+    """What a file was called before it was packed."""
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
 
 
 def read_chunks(path: str | Path, size: int = CHUNK_SIZE) -> Iterator[bytes]:
     """The bytes of a file, unpacked if it is named `.gz` or `.xz`."""
-    opener = {".gz": gzip.open, ".xz": lzma.open}.get(Path(path).suffix.lower(), open)
+    opener = _OPENERS.get(Path(path).suffix.lower(), open)
     chunk = bytearray()
     try:
         with cast("BufferedIOBase", opener(path, "rb")) as file:  # type: ignore[operator]

@@ -15,3 +15,7 @@ class Span(NamedTuple):
     def is_whole_clip(self) -> bool:
         """Whether the action lies somewhere in the recording, at a time that is not marked."""
         return self.end_s == math.inf
+
+    def overlap_s(self, start_s: float, end_s: float) -> float:
+        """How much of the time between two moments it covers."""
+        return max(min(self.end_s, end_s) - max(self.start_s, start_s), 0)

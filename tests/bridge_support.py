@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 
@@ -50,7 +49,7 @@ class Home:
     """Knows no topic but that of discovery."""
 
     def __init__(self, broker):
-        self.heard, self.times_s, self._port = [], [], broker.port
+        self.heard, self._port = [], broker.port
         self.client = Client(CallbackAPIVersion.VERSION2)
         self.client.on_message = self._note
 
@@ -69,7 +68,6 @@ class Home:
         del self.client  # only then does paho close the last of its sockets
 
     def _note(self, _client, _data, message):
-        self.times_s.append(time.monotonic())
         self.heard.append((message.topic, message.payload.decode()))
 
     @property

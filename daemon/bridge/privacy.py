@@ -2,9 +2,10 @@
 
 from typing import Final
 
+from ...models.gait.activities import activity_of
 from ...models.tasks import FREEZE
 from ..bus.client import Message
-from ..events import Activity, FogEnd, FogStart, SourceStatus, Status
+from ..events import Activity, Event, FogEnd, FogStart, SourceStatus, Status
 
 _IN_PLACE_OF_FREEZE: Final = "other"
 
@@ -16,6 +17,8 @@ def without_freezes(message: Message) -> Message | None:
             return None
         case Activity(label=label) if label == FREEZE:
             return message.model_copy(update={"label": _IN_PLACE_OF_FREEZE})
+        case Event(label=label) if activity_of(label) == FREEZE:  # of a user's own model
+            return None
         case Status(sources=sources):
             sources = {name: _source_without_freezes(it) for name, it in sources.items()}
             return message.model_copy(update={"sources": sources})
@@ -24,7 +27,9 @@ def without_freezes(message: Message) -> Message | None:
 
 def _source_without_freezes(source: SourceStatus) -> SourceStatus:
     models = {
-        name: model.model_copy(update={"labels": [it for it in model.labels if it != FREEZE]})
+        name: model.model_copy(
+            update={"labels": [it for it in model.labels if activity_of(it) != FREEZE]}
+        )
         for name, model in source.models.items()
     }
     activity = _IN_PLACE_OF_FREEZE if source.activity == FREEZE else source.activity

@@ -67,7 +67,7 @@ class Subscription:
         self._gone = self._said_goodbye = False
         self._bulk_endpoint: str | None = None
         self._last: dict[str, tuple[str, int]] = {}  # topic -> run, seq
-        keys = _curve_options(server_key, client_key)
+        keys = curve_options(server_key, client_key)
         self._poller = zmq.Poller()
         is_remote = not ipc_path(self.endpoints[0])
         # A full queue stops ZeroMQ reading, and so hearing the heartbeat: it would hang up.
@@ -194,7 +194,23 @@ class Subscription:
             self._bulk_endpoint = bulk
 
 
-def _curve_options(server: str | Path | None, client: str | Path | None) -> dict[int, bytes]:
+def ask_status(
+    endpoint: str | None, server_key: str | None = None, client_key: str | None = None
+) -> Status:
+    """A daemon's next status."""
+    with subscribe(
+        "status", endpoint=endpoint, server_key=server_key, client_key=client_key
+    ) as bus:
+        where = " or ".join(bus.endpoints)
+        if all(ipc_path(it) and not is_served(it) for it in bus.endpoints):
+            raise CsidError(f"no daemon is running on {where}: start one, or give --connect")
+        if not isinstance(status := next(bus), Status):
+            raise CsidError(f"no daemon answers on {where}: look into its log, and check any keys")
+        return status
+
+
+def curve_options(server: str | Path | None, client: str | Path | None) -> dict[int, bytes]:
+    """The socket options for a pair of key files, which are read and checked."""
     if not (server or client):
         return {}
     if not (server and client):

@@ -17,9 +17,12 @@ ToUtc: TypeAlias = Callable[[float], datetime | None]  # from stream time
 class EventBuilder:
     """Builds the events of one stream, and gives each episode its id."""
 
-    def __init__(self, run: Run, source: str, origin: Origin, to_utc: ToUtc) -> None:
+    def __init__(
+        self, run: Run, source: str, origin: Origin, to_utc: ToUtc, path: str | None = None
+    ) -> None:
+        """`path` is that of the recording, if the stream is one."""
         self.run, self.source, self.origin, self._to_utc = run, printable(source), origin, to_utc
-        self.simulated = origin == "simulated" or (origin == "replay" and is_simulated(source))
+        self.simulated = origin == "simulated" or bool(path and is_simulated(path))
         self.open_episodes: dict[str, EpisodeStart] = {}  # by kind
 
     def build(self, detections: Iterable[Detection]) -> list[Event]:

@@ -26,7 +26,6 @@ from ..events import (
     SourceStatus,
     Status,
 )
-from ..recording.provenance import is_simulated
 from .event_builder import EventBuilder
 from .publisher import Bus, Run
 
@@ -52,12 +51,9 @@ class Pipeline:
         models: Sequence[Model],
         stream: PacketStream,
         bus: Bus | None,
-        path: str | None = None,
     ) -> None:
-        """`path` is that of the recording, if the stream is one."""
         self.builder, self.stream, self.sensor = builder, stream, Sensor(models)
         self._bus = bus
-        builder.simulated |= bool(path and is_simulated(path))  # the source may have another name
         self._silence: State | None = "waiting"
         self._rss_dbm: list[float] = []
         self._held: list[Detection] = []

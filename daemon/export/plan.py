@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Final
 
 from ...drivers.errors import UsageError
+from ...drivers.inputs import unpacked_name
 from ...drivers.recordings import find_recordings
 from ...models.datasets.labels import LabelledRecording, read_rows, table_in
 from ...models.datasets.tables import NoHeadingError
@@ -52,7 +53,7 @@ def destinations(path: Path, files: Sequence[Path], out: Path, kind: str | None)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"cannot export a folder to the file {folder}: name a folder")
     inside = [file.relative_to(path) for file in files]
-    stems = [Path(str(it).removesuffix(".gz").removesuffix(".xz")).with_suffix("") for it in inside]
+    stems = [unpacked_name(it).with_suffix("") for it in inside]
     counts = Counter(stems)
     return [
         folder / f"{stem if counts[stem] == 1 else whole}{suffix}"

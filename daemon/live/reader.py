@@ -69,9 +69,9 @@ class SourceReader:
             builder = EventBuilder(run, name, "live", self._clock.to_utc)
         else:
             to_utc = Sidecar.beside(path).to_utc if path else lambda _: None
-            builder = EventBuilder(run, name, "replay", to_utc)
+            builder = EventBuilder(run, name, "replay", to_utc, path)
         self.name = builder.source
-        self.pipeline = Pipeline(builder, models, self._stream, bus, path)
+        self.pipeline = Pipeline(builder, models, self._stream, bus)
         self._heard_s, self._stream_s = math.inf, 0.0  # the latest packet, on each clock
         self._allowance, self._refused = float(MAX_RATE_HZ), 0
         self._raw: list[bytes] = []

@@ -212,7 +212,7 @@ class Service:
             "source",
             name=reader.name,
             state=state,
-            **(off if state in ("too_slow", "model_failed") else {}),
+            **(off if off["off"] and (pipeline.has_signal or state == "model_failed") else {}),
         )
         summary = ", ".join(f"{it.name}: {it.pipeline.state}" for it in self._readers)
         self._notifier.send(f"STATUS={' '.join(summary.split())}")

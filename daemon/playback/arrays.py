@@ -3,10 +3,8 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import get_args
 
 from ...drivers.arrays import CsiArrays
-from ...drivers.errors import UsageError
 from ...drivers.stream import PacketStream
 from ...models.sensor import Sensor
 from ...models.store.folders import load_models
@@ -28,8 +26,6 @@ def detect(
 
     What a model could not watch is a warning of the logger `csid`.
     """
-    if freezes not in get_args(FreezeSetting):
-        raise UsageError(f"freezes must be watch or test, not {freezes!r}")
     folders = [models] if isinstance(models, str | Path) else models
     events, blind_spots = play_arrays(arrays, load_models([*map(Path, folders)], freezes))
     for sentence in blind_spots:

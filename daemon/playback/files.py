@@ -11,10 +11,11 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Final, TypeAlias, get_args
+from typing import Final, TypeAlias
 
 from ...drivers.errors import CsidError, UsageError
 from ...drivers.recordings import find_recordings, read_packets
+from ...drivers.senders import parse_mac
 from ...drivers.stream import PacketStream
 from ...models.detection import Detection
 from ...models.sensor import Sensor
@@ -63,7 +64,7 @@ def replay(
     config: str | Path | None = None,
     source: str | None = None,
     name: str | None = None,
-    sender: int | None = None,
+    sender: str | int | None = None,
     speed: float | None = None,
     publish: str | None = None,
     jobs: int = 1,
@@ -81,8 +82,7 @@ def replay(
     """
     if speed is not None and not 0 < speed < math.inf:
         raise UsageError(f"the speed must be above 0, not {speed}")
-    if freezes and freezes not in get_args(FreezeSetting):
-        raise UsageError(f"freezes must be watch or test, not {freezes!r}")
+    sender = parse_mac(sender) if isinstance(sender, str) else sender
     files = find_recordings(path for given in paths for path in _each(given))
     folders = [Path(folder) for folder in _each(models)]
     if config or source:
@@ -145,9 +145,9 @@ def _in_parallel(
         observer.began(files)
         for path, (detections, blind_spots, error) in zip(files, outcomes, strict=True):
             try:
-                yield from EventBuilder(run, path, "replay", Sidecar.beside(path).to_utc).build(
-                    detections
-                )
+                yield from EventBuilder(
+                    run, path, "replay", Sidecar.beside(path).to_utc, path
+                ).build(detections)
             except CsidError as bad_sidecar:
                 observer.finished(path, bad_sidecar)
             else:

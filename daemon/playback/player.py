@@ -48,8 +48,10 @@ class Player:
     def play_file(self, path: str, name: str | None = None) -> Iterator[Event]:
         """The events of a recording, published as they are given. Its source is `name`, or it."""
         stream = PacketStream(self._sender)
-        builder = EventBuilder(self.run, name or path, self._origin, Sidecar.beside(path).to_utc)
-        return self._play(builder, stream, read_packets(path, stream), path)
+        builder = EventBuilder(
+            self.run, name or path, self._origin, Sidecar.beside(path).to_utc, path
+        )
+        return self._play(builder, stream, read_packets(path, stream))
 
     def play_bytes(self, chunks: Iterable[bytes], name: str) -> Iterator[Event]:
         """The same for a recording's bytes that are in no file."""
@@ -64,13 +66,9 @@ class Player:
         return describe_blind_spots(pipeline.sensor, pipeline.stream) if pipeline else []
 
     def _play(
-        self,
-        builder: EventBuilder,
-        stream: PacketStream,
-        blocks: Iterable[Packets],
-        path: str | None = None,
+        self, builder: EventBuilder, stream: PacketStream, blocks: Iterable[Packets]
     ) -> Iterator[Event]:
-        pipeline = self._pipeline = Pipeline(builder, self._models, stream, self._bus, path)
+        pipeline = self._pipeline = Pipeline(builder, self._models, stream, self._bus)
         self._status_due_s = 0.0  # a subscriber hears of a source before its events
         try:
             for packets in self._pace(blocks, self._speed) if self._speed else blocks:

@@ -8,7 +8,7 @@ from typing import Final, Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from ...drivers.errors import CsidError
-from ...drivers.inputs import read_limited
+from ...drivers.inputs import read_limited, unpacked_name
 from ...drivers.outputs import FileKind, write_output
 
 _MAX_BYTES: Final = 64 << 20
@@ -42,7 +42,7 @@ class Sidecar(BaseModel):
     @staticmethod
     def path_for(recording: str | Path) -> Path:
         """Where a recording's sidecar is. Packing the recording does not change that."""
-        return Path(str(recording).removesuffix(".gz").removesuffix(".xz") + ".json")
+        return Path(f"{unpacked_name(recording)}.json")
 
     @classmethod
     def beside(cls, recording: str | Path) -> Self:

@@ -17,7 +17,7 @@ from ...drivers.sources.buffered import BufferedSource, draining
 from ...drivers.sources.pace import Pace, PaceCheck
 from ...drivers.stream import PacketStream
 from ..bulk import RawMessage
-from ..bus.client import Subscription, subscribe
+from ..bus.client import Subscription, ask_status, subscribe
 from ..bus.endpoints import find_daemon
 from ..config.settings import Config, SourceConfig
 from ..events import Status
@@ -161,7 +161,7 @@ def choose_sources(
     """
     try:
         daemon = endpoint or find_daemon()
-        names = _source_names(daemon) if daemon else []
+        names = list(ask_status(daemon).sources) if daemon else []
     except CsidError:
         if endpoint or not source:
             raise
@@ -194,11 +194,3 @@ def open_tap(
             draining([buffered := BufferedSource(source)]),
         ):
             yield SourceTap(name, buffered, settings.sender if sender is None else sender)
-
-
-def _source_names(endpoint: str) -> list[str]:
-    with subscribe("status", endpoint=endpoint) as subscription:
-        status = next(subscription)
-    if not isinstance(status, Status):
-        raise CsidError(f"no daemon answers on {endpoint}: start it, or check the endpoint")
-    return list(status.sources)

@@ -103,7 +103,7 @@ class Capture:
         return self.sights.get((task, Sight.WATCHED), Intervals())
 
 
-class Observations:
+class CaptureBuilder:
     """The events and the account of watched time of one stream, all on one axis."""
 
     def __init__(self, *, activities_lapse: bool = True) -> None:

@@ -28,7 +28,7 @@ from ..journal.lines import (
     read_journal,
     written_at,
 )
-from .capture import Capture, Observations
+from .capture import Capture, CaptureBuilder
 from .intervals import Intervals
 from .state_notes import WITH_SIGNAL, StateNotes
 from .track import CRASHED, STOPPED
@@ -51,7 +51,7 @@ class _Source:
         self.capture, self.run = capture, run
         self.is_replay = capture.origin == "replay"
         self.state: SourceNote | None = None
-        self._seen, self._anchors = Observations(), Anchors()  # in stream time
+        self._seen, self._anchors = CaptureBuilder(), Anchors()  # in stream time
         self._hints: StateNotes | None = StateNotes()  # until an account shows up
         self._first_s, self._last_stream_s = math.inf, 0.0
 

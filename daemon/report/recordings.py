@@ -22,7 +22,7 @@ from ..journal.lines import ModelInfo
 from ..process.text import printable
 from ..recording.provenance import is_simulated
 from ..recording.sidecar import Sidecar
-from .capture import Capture, Observations, RecordedFile
+from .capture import Capture, CaptureBuilder, RecordedFile
 from .intervals import Intervals
 from .track import NOT_RECORDING
 
@@ -87,8 +87,10 @@ class RecordedStream:
 
     def finish(self) -> Capture:
         """What the models found."""
-        capture, seen = self._capture, Observations()
-        builder = EventBuilder(Run(), self.files[0].path, "replay", lambda _: None)
+        capture, seen = self._capture, CaptureBuilder()
+        builder = EventBuilder(
+            Run(), self.files[0].path, "replay", lambda _: None, self.files[0].path
+        )
         for event in builder.build(self._found + self.sensor.interrupt("stream_ended")):
             # Each is told of in the file in which it began.
             index = bisect_right(self.files, event.start_s, key=attrgetter("start_s")) - 1

@@ -9,7 +9,7 @@ from ...drivers.anchors import Anchors
 from ...models.watched import Sight
 from ..events import Activity, Event
 from ..journal.lines import ModelInfo, SourceNote
-from .capture import Capture, Observations, Steps
+from .capture import Capture, CaptureBuilder, Steps
 
 WITH_SIGNAL: Final = ("ok", "too_slow", "model_failed")
 _MODEL_OFF: Final = "model off"
@@ -21,7 +21,7 @@ class StateNotes:
 
     def __init__(self) -> None:
         self.notes: list[SourceNote] = []
-        self._seen, self._anchors = Observations(activities_lapse=False), Anchors()
+        self._seen, self._anchors = CaptureBuilder(activities_lapse=False), Anchors()
         self._sights: defaultdict[str, Steps] = defaultdict(Steps)  # by task
 
     @property

@@ -1,4 +1,4 @@
-"""The radios that csid can read. A radio's records never leave its own package."""
+"""The radios that csid can read. Each decodes its own records."""
 
 from typing import Final
 

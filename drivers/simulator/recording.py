@@ -8,7 +8,6 @@ import numpy as np
 
 from ..packets import Packets
 from ..radios.intel5300.encoder import encode_packets
-from ..radios.intel5300.framer import Framer
 from ..radios.intel5300.records import N_ANTENNAS, SIMULATED_MARK, to_bytes
 from ..span import Span
 from .background import Background
@@ -58,12 +57,6 @@ def simulate_bytes(motion: Motion, link: Link, seed: int) -> Iterator[bytes]:
         records["reserved"] = SIMULATED_MARK
         n_packets += len(packets)
         yield to_bytes(records)
-
-
-def is_marked_simulated(data: bytes) -> bool:
-    """Whether some bytes of a recording are the simulator's."""
-    marks = Framer().feed(data).records["reserved"]
-    return len(marks) > 0 and bool((marks == SIMULATED_MARK).all())
 
 
 def simulate(script: str, link: Link | None = None, seed: int = 0) -> tuple[bytes, list[Span]]:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..packets import Csi
-from ..radios.intel5300.records import N_ANTENNAS, SUBCARRIER_SPACING_HZ, SUBCARRIERS_HT20
+from ..radios.base import SUBCARRIER_SPACING_HZ
+from ..radios.intel5300.records import N_ANTENNAS, SUBCARRIERS_HT20
 from .body import CHEST, CROSS_SECTIONS_M2, MOTION_RATE_HZ, Floats, Motion
 
 LIGHT_M_S: Final = 299_792_458.0

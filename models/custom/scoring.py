@@ -17,17 +17,18 @@ def score(observations: Sequence[Observation]) -> Evaluation:
         for span in seen.spans:
             seconds: defaultdict[str, float] = defaultdict(float)
             for it in episodes:
-                if (shared_s := min(it.end_s or 0, span.end_s) - max(it.start_s, span.start_s)) > 0:
+                if shared_s := span.overlap_s(it.start_s, it.end_s or 0):
                     seconds[it.label] += shared_s
             expected = named_class(span.label, seen.card.labels) or NO_EVENT
+            moving = seen.watched(span.start_s, span.end_s)
+            if expected == NO_EVENT and not len(moving):
+                continue  # no data is no proof that nothing was found
             result.add_verdict(
                 span, expected, max(seconds, key=seconds.__getitem__, default=NO_EVENT)
             )
             if expected == NO_EVENT:
-                moving = seen.watched(span.start_s, span.end_s)
                 n_begun = sum(span.start_s <= it.start_s < span.end_s for it in episodes)
                 result.add_false_events(n_begun, *hours_by_kind(len(moving), int(moving.sum())))
-    result.add_estimates(
-        {"accuracy": Share.of([it.expected in it.found for it in result.verdicts])}
-    )
+    if right := [it.expected in it.found for it in result.verdicts]:
+        result.add_estimates({"accuracy": Share.of(right)})
     return result

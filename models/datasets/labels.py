@@ -13,7 +13,7 @@ from ...drivers.recordings import find_recordings
 from ...drivers.span import Span
 from .names import name_key
 from .spans import EDGES, ClockReader, read_times
-from .tables import read_table
+from .tables import NoHeadingError, read_table
 
 LABELS_FILE: Final = "labels.csv"
 COLUMNS: Final = ("path", "label", "person", "setup", "trial", "start_s", "end_s", "origin")
@@ -106,8 +106,11 @@ def _rows_of(folder: Path, by_clock: ClockReader | None) -> list[LabelledRecordi
         raise CsidError(f"{folder} does not exist: check the path")
     if table := table_in(folder):
         return _read_table(table, by_clock)
-    rows = []
-    for path in map(Path, find_recordings([folder])):
+    paths = [*map(Path, find_recordings([folder]))]
+    inner = {folder / it for path in paths for it in path.relative_to(folder).parents}
+    tables = {it.parent: it for it in map(table_in, sorted(inner)) if it and _labels_real_files(it)}
+    rows = [row for table in tables.values() for row in _read_table(table, by_clock)]
+    for path in (it for it in paths if tables.keys().isdisjoint(it.parents)):
         label, *rest = path.relative_to(folder).parts
         if not rest:
             raise CsidError(
@@ -116,6 +119,14 @@ def _rows_of(folder: Path, by_clock: ClockReader | None) -> list[LabelledRecordi
             )
         rows.append(LabelledRecording(path, [Span(label)]))
     return rows
+
+
+def _labels_real_files(table: Path) -> bool:
+    """`csid simulate` leaves a table beside each file, also in a folder named after a label."""
+    try:
+        return not all(is_simulated_row(row) for _, row in read_rows(table))
+    except NoHeadingError:  # a table of another kind
+        return False
 
 
 def _read_table(table: Path, by_clock: ClockReader | None) -> list[LabelledRecording]:

@@ -23,6 +23,7 @@ class Survey(NamedTuple):
 
     recording: LabelledRecording
     sender: int | None  # the one that was asked for
+    radio: str
     duration_s: float
     damaged_s: float
     static_channels: dict[Span, NDArray[np.float32]]  # median amplitudes, of spans with packets
@@ -36,7 +37,7 @@ def survey(recording: LabelledRecording, sender: int | None = None) -> Survey:
     """Read a recording through, and refuse spans that cannot be of it."""
     stream, duration_s, times, profiles = PacketStream(sender), 0.0, [], []
     for packets in filter(len, read_packets(recording.path, stream)):
-        duration_s = float(packets.time_s[-1])
+        duration_s, radio = float(packets.time_s[-1]), packets.layout[-1].radio
         sample = packets[np.diff(packets.time_s // _SAMPLE_S, prepend=-1) > 0]
         times.append(sample.time_s)
         profiles.append(_profiles(sample))
@@ -46,7 +47,9 @@ def survey(recording: LabelledRecording, sender: int | None = None) -> Survey:
     for span in recording.spans:
         if len(own := amplitudes[slice(*time_s.searchsorted(span[1:]))]):
             static_channels[span] = np.median(own, axis=0)
-    return Survey(recording, sender, duration_s, damaged_s(stream, duration_s), static_channels)
+    return Survey(
+        recording, sender, radio, duration_s, damaged_s(stream, duration_s), static_channels
+    )
 
 
 def _profiles(packets: Packets) -> NDArray[np.float32]:

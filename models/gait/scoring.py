@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, median
 from typing import Final, Self
 
@@ -12,6 +12,7 @@ from ..detection import Detection
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
 from ..evaluation.shares import MeanShare, Share
+from ..frontend.frames import FRAME_RATE_HZ
 from .activities import ACTIVITIES, activity_of, named_activity
 
 _LONG_FREEZE_S: Final = 3.0
@@ -28,14 +29,19 @@ class Outcome:
     duration_s: float
     n_watched: int = 0  # frames during which the model was on
     n_moving: int = 0  # those of them with motion
+    unwatched_s: float = 0.0  # outside marked freezes, where it is neither right nor wrong
 
     @classmethod
     def of(cls, seen: Observation) -> Self:
         """The outcome of an observation."""
         moving = seen.watched()
-        return cls(
+        outcome = cls(
             seen.person, seen.spans, seen.detections, seen.duration_s, len(moving), moving.sum()
         )
+        marked = outcome.marked("fog")
+        n_free = len(moving) - sum(len(seen.watched(it.start_s, it.end_s)) for it in marked)
+        unwatched_s = seen.duration_s - _length_s(marked) - n_free / FRAME_RATE_HZ
+        return replace(outcome, unwatched_s=max(unwatched_s, 0))
 
     def marked(self, activity: str) -> list[Span]:
         """The labelled spans of one activity, cut to the recording. No moment is in two."""
@@ -65,7 +71,7 @@ class Outcome:
         ends_s = [*(change.start_s for change in changes[1:]), self.duration_s]
         seconds: defaultdict[str, float] = defaultdict(float)
         for change, until_s in zip(changes, ends_s, strict=False):
-            seconds[change.label] += max(min(until_s, end_s) - max(change.start_s, start_s), 0)
+            seconds[change.label] += Span("", change.start_s, until_s).overlap_s(start_s, end_s)
         return +Counter(seconds)
 
     def verdict(self, start_s: float, end_s: float, among: Sequence[str]) -> str:
@@ -119,7 +125,7 @@ def _score_freezes(outcomes: Sequence[Outcome]) -> Evaluation:
         found = [span for span, _ in freezes]
         hit_s = _overlap_s(marked, found)
         seconds[outcome.person].update(
-            {"all": outcome.duration_s, "marked": _length_s(marked)}
+            {"all": outcome.duration_s - outcome.unwatched_s, "marked": _length_s(marked)}
             | {"found": _length_s(found), "hit": hit_s}
         )
         for span in marked:
@@ -138,7 +144,9 @@ def _score_freezes(outcomes: Sequence[Outcome]) -> Evaluation:
     free = [s for s in people if s["all"] - s["marked"] > 0.1]
     by_person = {
         "sensitivity": [s["hit"] / s["marked"] for s in frozen],
-        "specificity": [1 - (s["found"] - s["hit"]) / (s["all"] - s["marked"]) for s in free],
+        "specificity": [
+            max(1 - (s["found"] - s["hit"]) / (s["all"] - s["marked"]), 0) for s in free
+        ],
         "long_episode_recall": [fmean(own) for own in long_recalled.values()],
         "time_frozen_error": [abs(s["found"] - s["marked"]) / s["all"] for s in people if s["all"]],
     }
@@ -155,8 +163,4 @@ def _length_s(spans: Iterable[Span]) -> float:
 
 
 def _overlap_s(some: Iterable[Span], others: Sequence[Span]) -> float:
-    return sum(
-        max(min(one.end_s, other.end_s) - max(one.start_s, other.start_s), 0)
-        for one in some
-        for other in others
-    )
+    return sum(one.overlap_s(other.start_s, other.end_s) for one in some for other in others)

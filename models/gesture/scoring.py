@@ -8,21 +8,19 @@ from typing import Final, NamedTuple
 from ...drivers.span import Span
 from ..datasets.names import name_key
 from ..detection import Detection
-from ..evaluation.classes import NEGATIVE_LABELS as NEGATIVE_LABELS
-from ..evaluation.classes import is_negative as is_negative
+from ..evaluation.classes import is_negative
 from ..evaluation.figures import NO_EVENT, Evaluation, Verdict
 from ..evaluation.observation import Observation, hours_by_kind
 from ..evaluation.shares import Share
 from .action import action_times, find_action
 
-NO_GESTURE: Final = NO_EVENT
 _SLACK_S: Final = 1.0  # between an event and a marked span
 
 
 class ScoredSpan(NamedTuple):
     """One labelled action and the events that belong to it."""
 
-    label: str  # `NO_GESTURE` for what lies outside every marked span
+    label: str  # `NO_EVENT` for what lies outside every marked span
     events: list[Detection]
     end_s: float | None
     n_watched: int  # frames during which the model was on
@@ -59,7 +57,7 @@ def assign_events(seen: Observation) -> list[ScoredSpan]:
     if clip and seen.frames and (action := find_action(seen.frames.motion_db)):
         action_end_s = action_times(seen.frames.time_s, action)[1]
     rest = max(n_watched, 0), max(n_moving, 0)
-    return [*scored, ScoredSpan(clip or NO_GESTURE, events, action_end_s, *rest)]
+    return [*scored, ScoredSpan(clip or NO_EVENT, events, action_end_s, *rest)]
 
 
 def count_shares(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> dict[str, Share]:
@@ -69,7 +67,7 @@ def count_shares(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> dict[str
         counts["events"] += len(found)
         if truth in labels:
             counts.update(gestures=1, hits=truth in found, exact=found == [truth])
-        elif truth != NO_GESTURE:
+        elif truth != NO_EVENT:
             counts.update(others=1, fired=bool(found))
     shares = {
         "recall": ("hits", "gestures"),
@@ -85,10 +83,10 @@ def evaluate(spans: Sequence[ScoredSpan], labels: Sequence[str]) -> Evaluation:
     result, delays_s = Evaluation(), []
     result.add_estimates(count_shares(spans, labels))
     for truth, found, span in _judged(spans, labels):
-        if found or truth != NO_GESTURE:
-            result.confusion.update((truth, label) for label in found or [NO_GESTURE])
-            expected = truth if truth in labels else NO_GESTURE
-            result.verdicts.append(Verdict(span.marked, expected, tuple(found or [NO_GESTURE])))
+        if found or truth != NO_EVENT:
+            result.confusion.update((truth, label) for label in found or [NO_EVENT])
+            expected = truth if truth in labels else NO_EVENT
+            result.verdicts.append(Verdict(span.marked, expected, tuple(found or [NO_EVENT])))
         if truth not in labels:
             result.add_false_events(len(found), *hours_by_kind(span.n_watched, span.n_moving))
         elif truth in found and span.end_s is not None:

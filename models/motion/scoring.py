@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Final
 
+from ...drivers.span import Span
 from ..datasets.spans import join_overlaps
 from ..evaluation.figures import Evaluation
 from ..evaluation.observation import Observation, hours_by_kind
@@ -26,12 +27,16 @@ def score(observations: Sequence[Observation]) -> Evaluation:
     for seen in observations:
         starts_s = [it.decided_s for it in seen.detections if it.topic == "motion.start"]
         episodes = [
-            (it.start_s, it.end_s or 0) for it in seen.detections if it.topic == "motion.end"
+            Span(MOTION, it.start_s, it.end_s or 0)
+            for it in seen.detections
+            if it.topic == "motion.end"
         ]
         stills = [it._replace(label=_STILL) for it in seen.spans if class_of(it.label) == _STILL]
         for span in seen.spans:
             _, start_s, end_s = span
-            moves = _overlap_s(episodes, start_s, end_s) > 0
+            if class_of(span.label) == _STILL and not len(seen.watched(start_s, end_s)):
+                continue  # no data is no proof of stillness
+            moves = any(it.overlap_s(start_s, end_s) for it in episodes)
             result.add_verdict(span, class_of(span.label), MOTION if moves else _STILL)
             if class_of(span.label) == MOTION:
                 found.append(moves)
@@ -41,12 +46,8 @@ def score(observations: Sequence[Observation]) -> Evaluation:
             kind, hours = hours_by_kind(len(seen.watched(start_s, end_s)), 0)
             result.add_false_events(sum(start_s <= it <= end_s for it in starts_s), kind, hours)
             still_s += 3600 * hours
-            false_s += _overlap_s(episodes, start_s, end_s)
+            false_s += sum(it.overlap_s(start_s, end_s) for it in episodes)
     result.add_estimates({"recall": Share.of(found)} if found else {})
     result.figures |= {"still_time_called_motion": min(false_s / still_s, 1)} if still_s else {}
     result.figures |= {"median_delay_s": median(delays_s)} if delays_s else {}
     return result
-
-
-def _overlap_s(episodes: Sequence[tuple[float, float]], start_s: float, end_s: float) -> float:
-    return sum(max(min(end_s, b) - max(start_s, a), 0) for a, b in episodes)

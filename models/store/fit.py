@@ -11,7 +11,7 @@ from .model import Model, ModelError
 _TYPES: Final = {"float": "float32", "double": "float64"}  # the others have numpy's names
 
 
-class _Trial(Model):
+class _InputChecker(Model):
     """A model that compares what it is given with the inputs of its graph."""
 
     def __init__(self, model: Model) -> None:
@@ -38,4 +38,4 @@ class _Trial(Model):
 
 def check_fit(model: Model) -> None:
     """Raise if a stream could not use the model."""
-    TASKS[model.card.task].code.new_detector(_Trial(model)).check()
+    TASKS[model.card.task].code.new_detector(_InputChecker(model)).check()

@@ -4,11 +4,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final
+from typing import Final, get_args
 
 from pydantic import ValidationError
 
-from ...drivers.errors import CsidError
+from ...drivers.errors import CsidError, UsageError
 from ...drivers.inputs import read_limited
 from ...drivers.outputs import Outputs
 from ..tasks import TASKS, FreezeSetting
@@ -86,6 +86,8 @@ def find_model(name: Path) -> Model:
 
 def load_models(folders: Sequence[Path] = (), freezes: FreezeSetting = "watch") -> list[Model]:
     """The bundled models, each replaced by the one in `folders` that has its task."""
+    if freezes not in get_args(FreezeSetting):
+        raise UsageError(f"freezes must be watch or test, not {freezes!r}")
     chosen: dict[str, Path] = {}
     for folder in map(Path, folders):
         task = str(folder) if is_task_name(folder) else read_card(folder).task

@@ -42,8 +42,8 @@ def check_onnx(
     network: torch.nn.Module,
     inputs: Mapping[str, torch.Tensor],
     tolerance: float = 1e-4,
-) -> float:
-    """The largest difference between onnxruntime and torch, which must be within `tolerance`."""
+) -> None:
+    """Refuse a graph whose outputs differ from torch's by more than `tolerance`."""
     with torch.no_grad():
         expected = network.eval()(*inputs.values())
     found = model.run({name: value.numpy() for name, value in inputs.items()})
@@ -54,4 +54,3 @@ def check_onnx(
             f"the exported model differs from the trained one by {difference:.2g}: "
             "try other versions of torch and onnxruntime"
         )
-    return difference

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ....models.tasks import FreezeSetting
+from ....models.tasks import TASKS, FreezeSetting
 from . import learning_options as learning
 from . import options
 
@@ -45,18 +45,21 @@ def command(
     of recordings for each label, or a labels.csv. To cross-validate, see `csid train`.
     """
     from ....models.evaluation.groups import replay_all, scorer_of
-    from ....models.store.folders import find_model, is_task_name, load_models
+    from ....models.store.card import CARD_FILE
+    from ....models.store.folders import find_model, load_models
     from ...config.settings import Config
     from ...labels.label_set import LabelSet
     from ...labels.showing import survey_and_show, with_progress
     from ...scores.output import ScoreOutput
 
     config = Config.load(config_path, freezes=freezes)
-    if config.models and is_task_name(name):  # the model that the daemon would run for the task
-        model = next(it for it in load_models(config.models) if it.card.task == str(name))
-    else:
-        model = find_model(name)
-    (model,) = config.tune([model.in_setting(config.freezes)], config.source_named(source))
+    entry = config.source_named(source)
+    sender = entry.sender if entry and sender is None else sender
+    # A task's name stands for the model that the daemon would run for it.
+    names_task = str(name) in TASKS and not (name / CARD_FILE).exists()
+    running = load_models(config.models) if config.models and names_task else []
+    model = next((it for it in running if it.card.task == str(name)), None) or find_model(name)
+    (model,) = config.tune([model.in_setting(config.freezes)], entry)
     task, classes, output = model.card.task, model.card.labels, ScoreOutput(as_json, table, plot)
     scorer_of(task)
     labelled = LabelSet(folders, rules)

@@ -38,7 +38,10 @@ def command(
             elif as_json or not isinstance(message, Event | Status):
                 click.echo(message.to_json())
             elif isinstance(message, Status) and not topics:
-                states = [(name, source.state) for name, source in message.sources.items()]
+                states = [
+                    (name, source.state, [it.on for it in source.models.values()])
+                    for name, source in message.sources.items()
+                ]
                 if shown != (shown := (states, message.journal and message.journal.error)):
                     click.echo(describe(message))
             else:

@@ -10,7 +10,8 @@ from ....drivers.errors import CsidError, UsageError
 from ....drivers.outputs import FileKind, check_output
 from ....drivers.simulator import script, worn
 from ....drivers.simulator.background import Background
-from ....drivers.simulator.recording import Link, is_marked_simulated, simulate_bytes
+from ....drivers.simulator.mark import is_marked_simulated
+from ....drivers.simulator.recording import Link, simulate_bytes
 from ....drivers.simulator.room import CARRIERS_HZ
 from ....models.datasets.label_writer import LabelWriter
 from ....models.datasets.labels import is_simulated_row

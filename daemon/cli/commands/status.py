@@ -28,30 +28,16 @@ def command(
     client_key: str | None,
 ) -> None:
     """Print the daemon's state. Exit with 1 unless every source and the journal are ok."""
+    from ...bus.client import ask_status
+
     if config_path and not connect:
         from ...config.settings import Config
 
         connect = Config.load(config_path).endpoint
-    status = _ask(connect, server_key, client_key)
+    status = ask_status(connect, server_key, client_key)
     click.echo(status.to_json() if as_json else "\n".join(_describe(status)))
     if problems := list(_problems(status)):
         raise CsidError("; ".join(problems))
-
-
-def _ask(endpoint: str | None, server_key: str | None, client_key: str | None) -> "Status":
-    from ...bus.client import subscribe
-    from ...bus.endpoints import ipc_path, is_served
-    from ...events import Status
-
-    with subscribe(
-        "status", endpoint=endpoint, server_key=server_key, client_key=client_key
-    ) as bus:
-        where = " or ".join(bus.endpoints)
-        if all(ipc_path(it) and not is_served(it) for it in bus.endpoints):
-            raise CsidError(f"no daemon is running on {where}: start one, or give --connect")
-        if not isinstance(status := next(bus), Status):
-            raise CsidError(f"no daemon answers on {where}: look into its log, and check any keys")
-        return status
 
 
 def _problems(status: "Status") -> Iterator[str]:

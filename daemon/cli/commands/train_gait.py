@@ -92,6 +92,7 @@ def command(
     with needs_extra("train"):
         from ....models.training.gait.corpus import describe, find_motion_files, gather
         from ....models.training.gait.trainer import Trainer
+    from ....drivers.simulator.mark import SIMULATED_RADIO
     from ....models.datasets.labels import fingerprint
     from ....models.evaluation.cross_validation import Fold, cross_validate, make_folds
     from ....models.gait.activities import ACTIVITIES
@@ -119,7 +120,9 @@ def command(
             trainer = Trainer(examples, samples, seed, progress)
             fusion = trainer.fusion(trainer.networks(trials if tune else 0))
             card, graph = trainer.export(fusion, model_name)
+        radios = {it.radio for it in surveys if it.recording in recordings} or {SIMULATED_RADIO}
         provenance = {
+            "radios": sorted(radios),
             "trained_on": [*describe(recordings, motion_files, scenes), *credit],
             "training_files": sorted({fingerprint(recording.path) for recording in recordings}),
         }

@@ -41,17 +41,12 @@ def command(
 
     The page is served on this machine only, to you only, and needs no internet.
     """
-    from ...bus.client import subscribe
-    from ...bus.curve import read_key
+    from ...bus.client import curve_options, subscribe
     from ...bus.endpoints import check_endpoint
     from ...process.stopping import StopRequest
     from ...view.server import PAGE_TOPICS, open_browser, serving
 
-    if bool(server_key) != bool(client_key):
-        raise click.UsageError("give both --server-key and --client-key")
-    if server_key and client_key:
-        read_key(Path(server_key))
-        read_key(Path(client_key), secret=True)
+    curve_options(server_key, client_key)  # a bad key is refused now, not when a page opens
     # Nothing subscribes before a page is open: it would set off a replay that is waiting.
     endpoint = check_endpoint(connect) if connect else None
     for_page = partial(

@@ -88,6 +88,6 @@ def encode_packets(packets: Packets, first_us: int = 0, first_count: int = 1) ->
     )
 
 
-def encode_other(body: bytes, code: int = FRAME_CODE) -> bytes:
-    """The `.dat` bytes of a record that holds no CSI; by default a received 802.11 frame."""
-    return (len(body) + 1).to_bytes(2, "big") + bytes([code]) + body
+def encode_other(body: bytes) -> bytes:
+    """The `.dat` bytes of a record that holds no CSI, but a received 802.11 frame."""
+    return (len(body) + 1).to_bytes(2, "big") + bytes([FRAME_CODE]) + body

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...packets import Layout, layout_of
+from ..base import SUBCARRIER_SPACING_HZ
 
 NAME: Final = "Intel 5300"
 CSI_CODE: Final = 0xBB
@@ -20,7 +21,6 @@ RSSI_OFFSET_DB: Final = 44  # dBm = RSSI - this - AGC
 SIMULATED_MARK: Final = 0x5349  # in `reserved`, which other readers ignore
 N_SUBCARRIERS: Final = 30
 N_ANTENNAS: Final = 3
-SUBCARRIER_SPACING_HZ: Final = 312_500.0
 SUBCARRIERS_HT20: Final = np.array([*range(-28, 0, 2), *range(-1, 28, 2), 28])
 SUBCARRIERS_HT40: Final = np.arange(-58, 59, 4)
 HEADER_SIZE: Final = 23
@@ -47,7 +47,6 @@ RECORD: Final = np.dtype(
 )
 
 Records: TypeAlias = NDArray[np.void]
-NO_RECORDS: Final[Records] = np.empty(0, RECORD)
 
 
 def payload_size(n_paths: int) -> int:

@@ -15,7 +15,7 @@ from ...frontend.frames import FRAMES_PER_DECISION
 from ...gait.activities import ACTIVITIES
 from ...gait.detector import INPUTS
 from ...gait.features import HISTORY_FRAMES, N_FEATURES
-from .fit import Samples, Settings, descend
+from .fit import Samples, Settings, optimise
 from .tape import Runs, Tape
 
 N_MEMBERS: Final = 4
@@ -24,7 +24,7 @@ RUNS_PER_BATCH: Final = 32
 _REACHES: Final = [2, 4, 8, 16, 32]  # decisions that each layer looks back
 _DROPOUT: Final = 0.1
 _SETTINGS: Final = Settings(learning_rate=4e-3)
-_LABEL_SHARE: Final = 0.2  # of the large networks' targets; the rest is the heads' opinion
+_LABEL_SHARE: Final = 0.2  # of the large networks' targets; the rest is the heads' own
 
 
 class Encoder(nn.Module):
@@ -60,19 +60,19 @@ class Encoder(nn.Module):
             values = values + layer(joined).relu()
         return values[0, :, :-1].T, torch.cat(kept, dim=2)
 
-    def opinions(self, summaries: Tensor) -> Tensor:
+    def member_logits(self, summaries: Tensor) -> Tensor:
         """Each member's logits, [run, decision, member, class], from [run, input, decision]."""
         logits: Tensor = self.heads(functional.dropout1d(summaries, _DROPOUT, self.training))
         return logits.transpose(1, 2).reshape(logits.shape[0], -1, N_MEMBERS, len(ACTIVITIES))
 
-    def teach(self, runs: Runs) -> Samples:
+    def distillation_samples(self, runs: Runs) -> Samples:
         """The summaries of the decisions that count, with targets for the large networks."""
         with torch.no_grad():
             summaries, counts = self(runs.rows), runs.weights > 0
-            opinion = self.opinions(summaries).mean(dim=2)[counts]
+            logits = self.member_logits(summaries).mean(dim=2)[counts]
         allowed = runs.allowed[counts]
-        labelled = opinion.masked_fill(~allowed, -torch.inf).softmax(dim=1)
-        targets = opinion.softmax(dim=1).lerp(labelled, _LABEL_SHARE)
+        labelled = logits.masked_fill(~allowed, -torch.inf).softmax(dim=1)
+        targets = logits.softmax(dim=1).lerp(labelled, _LABEL_SHARE)
         return Samples(summaries.transpose(1, 2)[counts], targets, allowed, runs.weights[counts])
 
 
@@ -103,10 +103,10 @@ def train_encoder(tape: Tape, n_steps: int, advance: Callable[[], None] = lambda
 
     def batch_loss(_step: int) -> Tensor:
         rows, allowed, weights = tape.draw(RUNS_PER_BATCH)
-        logits = encoder.opinions(encoder(rows))
+        logits = encoder.member_logits(encoder(rows))
         among_allowed = logits.masked_fill(~allowed[:, :, None], -torch.inf).logsumexp(dim=3)
         advance()
         return ((logits.logsumexp(dim=3) - among_allowed).mean(dim=2) * weights).mean()
 
-    descend(encoder, batch_loss, n_steps, _SETTINGS)
+    optimise(encoder, batch_loss, n_steps, _SETTINGS)
     return encoder

@@ -51,7 +51,7 @@ class Standardise(nn.Module):
         return (inputs - self.mean) / self.deviation
 
 
-def descend(
+def optimise(
     network: nn.Module, batch_loss: Callable[[int], Tensor], n_steps: int, settings: Settings
 ) -> None:
     """Minimise a loss by AdamW, and leave the network in eval mode."""
@@ -86,7 +86,7 @@ def fit(
         advance(len(batch))
         return nn.functional.cross_entropy(network(samples.inputs[batch]), samples.targets[batch])
 
-    descend(network, batch_loss, n_steps, settings)
+    optimise(network, batch_loss, n_steps, settings)
 
 
 def loss(network: nn.Module, samples: Samples) -> float:

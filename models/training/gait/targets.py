@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ....drivers.span import Span
+from ...datasets.names import name_key
 from ...frontend.frames import DECISION_S, GATE_DB, Frames
 from ...gait.activities import ACTIVITIES, FOG, activity_of
 from ...gait.detector import LAST_OF_DECISION, LOOK_AHEAD_FRAMES, moments_s
@@ -39,9 +40,9 @@ def from_spans(frames: Frames, spans: Sequence[Span]) -> Allowed:
     allowed = np.tile(NO_FREEZE, (len(time_s), 1))
     # Freezes last, since they are marked within walks.
     for label, start_s, end_s in sorted(spans, key=lambda span: activity_of(span.label) == "fog"):
-        if label != "other":
+        if name_key(label) != "other":
             allowed[(start_s <= time_s) & (time_s < end_s)] = any_of(activity_of(label))
-            if label == "turn":  # without travel it looks like any motion on the spot
+            if name_key(label) in ("turn", "turning"):  # it looks like any motion on the spot
                 allowed[(start_s <= time_s) & (time_s < end_s)] |= any_of("other")
     # Teaching a class where nothing shows would teach that stillness is that class. A freeze may
     # show only in what led up to it.

@@ -130,7 +130,10 @@ class Trainer:
         return card.model_copy(update={"scores": scores}), graph
 
     def _summaries(self, tape: Tape, n_decisions: int) -> Samples:
-        parts = [self.encoder.teach(tape.draw(RUN)) for _ in range(n_decisions // RUN**2 + 1)]
+        parts = [
+            self.encoder.distillation_samples(tape.draw(RUN))
+            for _ in range(n_decisions // RUN**2 + 1)
+        ]
         return Samples(*map(torch.cat, zip(*parts, strict=True)))
 
     def _try(self, kind: type[E3ST | PDRAN2], settings: Settings) -> float:

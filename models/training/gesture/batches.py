@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ...evaluation.figures import NO_EVENT
 from ...frontend.frames import FRAMES_PER_DECISION, Values
 from ...gesture.features import PLACE, level_db
-from ...gesture.scoring import NO_GESTURE
 from .clips import Clip
 from .disturbance import Disturbance, disturb
 
@@ -173,11 +173,11 @@ def _odds(clips: Sequence[Clip]) -> NDArray[np.float64]:
         groups[clip.label][key].append(index)
     odds = np.zeros(len(clips))
     for label, by_source in groups.items():
-        share = max(1.5, 0.25 * len(groups)) if label == NO_GESTURE else 1
+        share = max(1.5, 0.25 * len(groups)) if label == NO_EVENT else 1
         sizes = {key: min(len(group), 20) ** 0.5 for key, group in by_source.items()}
         if _SIMULATED in sizes and len(sizes) > 1:
             real = sum(sizes.values()) - sizes[_SIMULATED]
-            sizes[_SIMULATED] = real * (0.6 if label == NO_GESTURE else 0.3)
+            sizes[_SIMULATED] = real * (0.6 if label == NO_EVENT else 0.3)
         for key, group in by_source.items():
             odds[group] = share * sizes[key] / sum(sizes.values()) / len(group)
     return odds

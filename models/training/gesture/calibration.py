@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Final, NamedTuple
 
+import numpy as np
 import torch
 
 from ...detection import Detection
@@ -12,18 +13,17 @@ from ...gesture.scoring import ScoredSpan, assign_events, evaluate
 from ...runner import ModelRunner
 from ...store.card import ModelCard
 from ...store.model import Model
-from ..temperature import fit_temperature
 from .classifier import Classifier
 from .clips import Clip
 from .package import export
 
-_TEMPERATURES: Final = (0.4, 3)
+_TEMPERATURES: Final[list[float]] = np.geomspace(0.4, 3, 43).tolist()
 _THRESHOLDS: Final = (0.4, 0.5, 0.3, 0.6)  # ties go to the first
 _FEW_CLIPS: Final = 100  # fewer, mostly all right, would only make a model too sure of itself
 _RECALL_WEIGHT: Final = 0.8  # a wrong gesture is a little worse than a missed one
 
 
-class Fold(NamedTuple):
+class HeldOutFit(NamedTuple):
     """A classifier and the clips that were kept from it."""
 
     name: str
@@ -43,7 +43,7 @@ class Calibration(NamedTuple):
         return export(classifier, labels, self.threshold)
 
 
-def calibrate(folds: Sequence[Fold], labels: Sequence[str]) -> Calibration:
+def calibrate(folds: Sequence[HeldOutFit], labels: Sequence[str]) -> Calibration:
     """The temperature with the best likelihood, then the threshold with the best F-score."""
     folds = [f._replace(held_out=[c for c in f.held_out if c.views[0].action]) for f in folds]
     folds = [fold for fold in folds if fold.held_out]
@@ -52,7 +52,7 @@ def calibrate(folds: Sequence[Fold], labels: Sequence[str]) -> Calibration:
         return Calibration()
     logits = torch.cat([fold.classifier.read_actions(fold.held_out).logits for fold in folds])
     loss = partial(torch.nn.functional.cross_entropy, target=torch.tensor(truth))
-    temperature = fit_temperature(logits, loss, *_TEMPERATURES)
+    temperature = min(_TEMPERATURES, key=lambda it: float(loss(logits / it)))
     models = [Calibration(temperature).model_of(fold.classifier, labels) for fold in folds]
 
     def f_score(threshold: float) -> float:

@@ -12,11 +12,11 @@ from ....drivers.span import Span
 from ....drivers.stream import PacketStream
 from ...datasets.labels import LabelledRecording
 from ...evaluation.classes import is_negative
+from ...evaluation.figures import NO_EVENT
 from ...frontend.frames import WINDOW_S, Frames, Values
 from ...frontend.stream import frames_of
 from ...gesture.action import MAX_ACTION_FRAMES, action_times, find_action
 from ...gesture.features import features_of, level_db
-from ...gesture.scoring import NO_GESTURE
 from ..augment import at_pace, thinned, with_antennas
 from ..least_link import link_fault
 
@@ -81,9 +81,9 @@ def clips_of(
     wide = [Span(label, a - _MARGIN_S, b + _MARGIN_S) for label, a, b in recording.spans]
     packets, clips = load_packets(recording.path, wide), []
     for span in recording.spans:
-        label, part = NO_GESTURE if whole or is_negative(span.label) else span.label, packets
+        label, part = NO_EVENT if whole or is_negative(span.label) else span.label, packets
         if not span.is_whole_clip:
-            margin_s = 0 if label == NO_GESTURE else _MARGIN_S
+            margin_s = 0 if label == NO_EVENT else _MARGIN_S
             part = packets.between(span.start_s - margin_s, span.end_s + margin_s)
         clips.append(_clip(label, span, part, variety, rng))
         clips[-1].recording, clips[-1].radio = recording, packets.layout[0].radio if packets else ""
@@ -95,7 +95,7 @@ def everyday_clips(n_each: int, rng: np.random.Generator) -> list[Clip]:
     clips = []
     for script in _EVERYDAY * n_each:
         data, _ = simulate(script, random_link(rng), int(rng.integers(2**31, 2**32)))
-        clips.append(_clip(NO_GESTURE, Span(NO_GESTURE), PacketStream().feed(data), Variety(), rng))
+        clips.append(_clip(NO_EVENT, Span(NO_EVENT), PacketStream().feed(data), Variety(), rng))
     return [clip for clip in clips if not clip.fault]
 
 
@@ -120,7 +120,7 @@ def _clip(
             continue
         time_s = np.concatenate([part.time_s for part in segments])
         features = np.concatenate([features_of(part) for part in segments])
-        if label == NO_GESTURE:
+        if label == NO_EVENT:
             clip.views.append(View(features, None))
             continue
         if span_s is None:

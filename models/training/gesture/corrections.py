@@ -16,10 +16,11 @@ from torch import Tensor
 
 from ....drivers.errors import CsidError
 from ...datasets.labels import LabelledRecording, fingerprint
+from ...datasets.names import name_key
 from ...evaluation.classes import is_negative
+from ...evaluation.figures import NO_EVENT
 from ...evaluation.shares import Share
 from ...gesture.features import features_of
-from ...gesture.scoring import NO_GESTURE
 from ...store.card import ModelCard
 from ...store.model import Model
 from .calibration import detections_in
@@ -72,8 +73,8 @@ def are_corrections(
     `is_named` the model, lacking one of its gestures is too few.
     """
     labels = (span.label for recording in recordings for span in recording.spans)
-    counts = Counter(label.casefold() for label in labels if not is_negative(label))
-    known = {label.casefold() for label in card.labels}
+    counts = Counter(name_key(label) for label in labels if not is_negative(label))
+    known = {name_key(label) for label in card.labels}
     needed = [counts[label] for label in (known if is_named else counts)]
     return set(counts) <= known and min(needed, default=0) < MIN_EXAMPLES
 
@@ -87,7 +88,7 @@ def correct(
     credit: Sequence[str] = (),
 ) -> Corrected:
     """`start`, whose card is `card`, with a correction for each clip."""
-    spelled = {label.casefold(): label for label in card.labels}
+    spelled = {name_key(label): label for label in card.labels}
     rng = np.random.default_rng(0)
     clips = [clip for it in recordings for clip in clips_of(it, Variety(), rng)]
     left_out = [f"{it.recording.path}: {it.fault}" for it in clips if it.fault and it.recording]
@@ -99,7 +100,7 @@ def correct(
             f"{MIN_EXAMPLES} examples of each gesture beside them, and teach a model"
         )
     for clip in clips:
-        clip.label = spelled.get(clip.label.casefold(), NO_GESTURE)
+        clip.label = spelled.get(name_key(clip.label), NO_EVENT)
     classifier = copy.deepcopy(start)
     model = _Watched(card, export(start, card.labels, card.thresholds["gesture"])[1])
     mistakes = [mistake for clip in clips for mistake in _find_mistakes(start, model, clip)]

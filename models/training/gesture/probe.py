@@ -1,4 +1,4 @@
-"""A second opinion on the class: random dilated convolutions, pooled, and ridge regression.
+"""A second classifier: random dilated convolutions, pooled, and ridge regression.
 
 The idea is ROCKET's (Dempster et al. 2020). From few examples it makes other mistakes than the
 LSTM does, so the two together make fewer.

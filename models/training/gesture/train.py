@@ -11,7 +11,7 @@ from ...datasets.labels import fingerprint
 from ...gesture.scoring import ScoredSpan, evaluate
 from ...store.card import ModelCard
 from ...store.model import Model
-from .calibration import Fold, calibrate, replay
+from .calibration import HeldOutFit, calibrate, replay
 from .classifier import Classifier
 from .clips import Clip, everyday_clips
 from .fit import Recipe, fit
@@ -24,7 +24,7 @@ class Trained(NamedTuple):
     """A finished model, and how models trained like it did on clips kept from them."""
 
     packaged: Packaged
-    folds: list[Fold]
+    folds: list[HeldOutFit]
     fold_models: list[Packaged]
     held_out: list[ScoredSpan]
 
@@ -58,7 +58,7 @@ def train(
         return fit(clips + everyday, classes, recipe, start, seed, advance)
 
     parts = held_out_parts(training_set)
-    folds = [Fold(part, fit_without(own), own) for part, own in parts.items()]
+    folds = [HeldOutFit(part, fit_without(own), own) for part, own in parts.items()]
     calibration = calibrate(folds, labels)
     # A fold is never scored with a threshold that was fitted to it.
     others = [calibrate([it for it in folds if it is not fold], labels) for fold in folds]

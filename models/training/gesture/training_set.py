@@ -9,8 +9,9 @@ import numpy as np
 
 from ....drivers.errors import CsidError
 from ...datasets.labels import LabelledRecording
+from ...datasets.names import name_key
 from ...evaluation.classes import NEGATIVE_LABELS, is_negative
-from ...gesture.scoring import NO_GESTURE
+from ...evaluation.figures import NO_EVENT
 from .clips import Clip, Variety, clips_of
 
 MIN_EXAMPLES: Final = 4
@@ -42,10 +43,10 @@ def prepare(
 ) -> TrainingSet:
     """Read and check the recordings. Labels beyond `gestures`, if given, yield no event."""
     counts = Counter(m.label for r in recordings for m in r.spans if not is_negative(m.label))
-    names = {label.casefold(): label for label in sorted(counts)}
-    if unknown := [name for name in gestures if name.casefold() not in names]:
+    names = {name_key(label): label for label in sorted(counts)}
+    if unknown := [name for name in gestures if name_key(name) not in names]:
         raise CsidError(f"no recording is labelled {unknown[0]!r}: there are {', '.join(counts)}")
-    labels = list(dict.fromkeys(names[name.casefold()] for name in gestures)) or sorted(counts)
+    labels = list(dict.fromkeys(names[name_key(name)] for name in gestures)) or sorted(counts)
     if not labels:
         raise CsidError(f"there is no gesture to learn: {', '.join(NEGATIVE_LABELS)} mean none")
     if len(counts) > MAX_CLASSES or counts.total() > MAX_CLIPS:
@@ -62,7 +63,7 @@ def prepare(
                     clips.append(clip)
             advance()
     _check_counts(Counter(clip.label for clip in clips), labels, left_out)
-    return TrainingSet(clips, [NO_GESTURE, *sorted(counts)], labels, left_out)
+    return TrainingSet(clips, [NO_EVENT, *sorted(counts)], labels, left_out)
 
 
 def _check_counts(counts: Counter[str], labels: Sequence[str], left_out: Sequence[str]) -> None:
@@ -104,7 +105,7 @@ def held_out_parts(training_set: TrainingSet) -> dict[str, list[Clip]]:
 
 
 def _person_or_setup(recording: LabelledRecording) -> str:
-    is_known = recording.person.casefold() not in ("", "unknown")
+    is_known = name_key(recording.person) not in ("", "unknown")
     return recording.person if is_known else _setup(recording)
 
 

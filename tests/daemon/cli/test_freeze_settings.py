@@ -13,7 +13,9 @@ FIRST_RELEASE = ROOT / "tests" / "stored" / "release-0.1.0" / "gait"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trials")
-    (folder / "a.dat").write_bytes(simulate("slow_walk:5,fog:7," * 8)[0])
+    (folder / "a.dat").write_bytes(
+        simulate("slow_walk:5,fog:7,slow_walk:5,turn,trembling_fog:9," * 5)[0]
+    )
     (folder / "labels.csv").write_text("path,label,start_s,end_s\na.dat,fog,5,12\n")
     (folder / "trials.csv").write_text("trial,path,start_s,end_s\nfirst,a.dat,0,40\n")
     (folder / "config.yaml").write_text("freezes: Test\n")
@@ -32,7 +34,7 @@ def test_test_finds_more_than_the_default_and_its_events_say_so(folder):
         for more in ([], ["--freezes", "TEST"])
     )
 
-    assert {it["setting"] for it in watched} <= {"watch"}
+    assert {it["setting"] for it in watched} == {"watch"}
     assert {it["setting"] for it in tested} == {"test"}
     lengths_s = [sum(it["end_s"] - it["start_s"] for it in own) for own in (watched, tested)]
     assert lengths_s[0] < lengths_s[1]

@@ -17,16 +17,23 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_only_what_the_labels_list_is_simulated_also_when_packed_or_linked(folder, tmp_path):
-    (tmp_path / "labels.csv").write_bytes((folder / "labels.csv").read_bytes())
-    (tmp_path / "made.dat.gz").write_bytes(gzip.compress((folder / "made.dat").read_bytes()))
-    (tmp_path / "link.dat").symlink_to(folder / "made.dat")
+def test_a_simulated_file_says_so_without_its_labels(folder, tmp_path):
+    (tmp_path / "copy.dat.gz").write_bytes(gzip.compress((folder / "made.dat").read_bytes()))
 
-    assert is_simulated(tmp_path / "made.dat.gz")
-    assert is_simulated(tmp_path / "link.dat")
+    assert is_simulated(tmp_path / "copy.dat.gz")
     assert not is_simulated(folder / "other.dat")
-    (tmp_path / "labels.csv").write_bytes(b"\xff not a table")
-    assert not is_simulated(tmp_path / "made.dat.gz")
+
+
+def test_labels_mark_a_file_in_any_letter_case_also_when_packed_or_linked(folder, tmp_path):
+    (tmp_path / "Labels.csv").write_bytes((folder / "labels.csv").read_bytes())
+    (tmp_path / "made.dat.GZ").write_bytes(gzip.compress(still_bytes(3)))
+    (folder / "link").symlink_to(tmp_path / "made.dat.GZ")
+
+    assert is_simulated(tmp_path / "made.dat.GZ")
+    assert is_simulated(folder / "link")
+    (folder / "link").unlink()
+    (tmp_path / "Labels.csv").write_bytes(b"\xff not a table")
+    assert not is_simulated(tmp_path / "made.dat.GZ")
 
 
 def test_the_report_marks_the_recording_and_its_journal(folder, tmp_path):
@@ -41,9 +48,9 @@ def test_the_report_marks_the_recording_and_its_journal(folder, tmp_path):
     assert ">Simulated<" in (tmp_path / "page.html").read_text()
 
 
-def test_labels_a_folder_up_mark_the_terminal_and_a_saved_replay(folder, tmp_path):
+def test_labels_a_folder_up_mark_the_terminal_and_a_saved_replay(tmp_path):
     (tmp_path / "day1").mkdir()
-    (tmp_path / "day1/a.dat").write_bytes((folder / "made.dat").read_bytes())
+    (tmp_path / "day1/a.dat").write_bytes(still_bytes(3))
     (tmp_path / "labels.csv").write_text("path,label,origin\nday1\\a.dat,still,Simulated\n")
 
     shown = run_csid("replay", "a.dat", cwd=tmp_path / "day1").stdout

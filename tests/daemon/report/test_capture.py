@@ -8,7 +8,7 @@ from live_support import scene
 
 from csid.daemon.bus.event_builder import EventBuilder
 from csid.daemon.bus.publisher import Run
-from csid.daemon.report.capture import Observations
+from csid.daemon.report.capture import CaptureBuilder
 from csid.models.sensor import Sensor
 from csid.models.store.folders import load_models
 from support import packets_in
@@ -22,7 +22,7 @@ def walk():
 @cache
 def freezes_and_events(*stalls_s):
     packets, models = walk()
-    sensor, found, seen = Sensor(models), [], Observations()
+    sensor, found, seen = Sensor(models), [], CaptureBuilder()
     for start_s, end_s in zip([0, *stalls_s], [*stalls_s, np.inf], strict=True):
         found += sensor.push(packets.between(start_s, end_s)) + sensor.pause()
     for event in (events := EventBuilder(Run(), "a", "live", lambda _: None).build(found)):

@@ -304,7 +304,7 @@ def test_a_file_that_the_daemon_read_is_reported_in_its_own_time(tmp_path, repor
 
     (logged,), (played,) = report(tmp_path / "journal"), report(tmp_path / "walk.dat", *model)
 
-    assert pick(logged, "origin", "episodes", "missing_s") == ("replay", 1, 0)
+    assert pick(logged, "origin", "episodes", "missing_s") == ("simulated", 1, 0)
     assert pick(logged, "end", "activity_s") == pick(played, "end", "activity_s")
     assert logged["moving_s"] == played["moving_s"] > 3
 

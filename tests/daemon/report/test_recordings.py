@@ -25,7 +25,7 @@ def test_a_recording_has_the_freezes_that_replay_finds(walk, model, report):
 
     (row,) = report(walk, *model)
 
-    assert (row["origin"], row["episodes"], row["missing_s"]) == ("replay", 1, 0)
+    assert (row["origin"], row["episodes"], row["missing_s"]) == ("simulated", 1, 0)
     assert row["frozen_s"] == pytest.approx(end.end_s - end.start_s)
 
 

@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 import pytest
 from browser_support import CHROMIUM, browser_page
 from journal_support import ZONE, Run, save
-from live_support import PATIENCE_S, Daemon, eventually, free_port, running, scene, sending
+from live_support import PATIENCE_S, Daemon, eventually, free_port, running, sending
 from playwright.sync_api import expect
 
 from csid.daemon.bus import publisher
 from csid.daemon.bus.pipeline import publish_status
 from csid.daemon.events import Gesture, SourceStatus
-from support import CSID, require, run_csid
+from support import CSID, require, run_csid, still_bytes
 
 NAME = "<img>"
 expect.set_options(timeout=1000 * PATIENCE_S)
@@ -212,7 +212,7 @@ def test_a_replay_waits_for_the_page_and_a_gesture_reaches_the_headline_as_text(
 def test_a_replay_of_simulated_files_is_marked_keeps_its_events_and_ends_well(page, tmp_path):
     files, endpoint = [tmp_path / "a.dat", tmp_path / "b.dat"], f"ipc://{tmp_path}/bus"
     run_csid("simulate", "--out", files[1], "--scene", "still:2")
-    files[0].write_bytes(scene("still:2"))
+    files[0].write_bytes(still_bytes(2))
     with (
         started("view", "--no-open", "--connect", endpoint, "--port", 0) as url,
         running(CSID, "replay", *files, "--speed", 4, "--publish", endpoint),

@@ -86,3 +86,12 @@ def test_a_fingerprint_follows_the_content(tmp_path):
     a, b, c = (fingerprint(tmp_path / name) for name in ("a.dat", "b.gz", "c.dat"))
 
     assert a == b != c
+
+
+def test_a_table_in_a_subfolder_labels_it_unless_the_simulator_left_it(tmp_path):
+    for name, origin in [("training", ""), ("wave", "simulated")]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.dat").write_bytes(b"")
+        (tmp_path / name / "labels.csv").write_text(f"path,label,origin\na.dat,push,{origin}\n")
+
+    assert [it.label for it in read_recordings([tmp_path])] == ["push", "wave"]

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import pytest
+from echo_support import room, times
 from live_support import stand_in_gait
 
 from csid.drivers.simulator.recording import Link, simulate
 from csid.drivers.span import Span
 from csid.models.datasets.labels import LabelledRecording
 from csid.models.detection import Detection
-from csid.models.evaluation.observation import observe_recording
+from csid.models.evaluation.observation import observe, observe_recording
 from csid.models.gait.scoring import Outcome, freeze_scores, score
-from csid.models.store.folders import load_model
+from csid.models.store.folders import default_model, load_model
 from support import still_bytes
 
 MOVEMENTS = ("slow_walk", "fast_walk", "sit_stand")
@@ -97,3 +100,13 @@ def test_rows_that_overlap_count_once():
 
     assert scores == freeze_scores([Outcome("a", twice[:1], found, 90)])
     assert scores["specificity"] == pytest.approx(0.9)
+
+
+def test_a_gap_is_not_time_rightly_called_no_freeze():
+    time_s = times(620, 50)
+    packets = room(time_s[(time_s < 40) | (time_s >= 600)])
+    (seen,) = observe([default_model("gait")], [packets], "a", [Span("fog", 5, 15)])
+
+    figures = score([replace(seen, detections=freeze(20, 25, 21))]).figures
+
+    assert figures["specificity"] == pytest.approx(1 - 5 / 50, abs=0.01)

@@ -4,8 +4,9 @@ import pytest
 
 from csid.drivers.span import Span
 from csid.models.detection import Detection
+from csid.models.evaluation.figures import NO_EVENT
 from csid.models.evaluation.observation import observe
-from csid.models.gesture.scoring import NO_GESTURE, ScoredSpan, assign_events, evaluate, score
+from csid.models.gesture.scoring import ScoredSpan, assign_events, evaluate, score
 from csid.models.store.folders import default_model
 from support import blocks_of, still_bytes
 
@@ -37,7 +38,7 @@ def test_the_figures_of_a_worked_example():
     )
     assert result.false_rates == {"quiet": (0, 0.5), "moving": (1, 0.25)}
     assert result.false_rates["quiet"].upper_bound == pytest.approx(5.99, abs=0.01)
-    assert result.confusion["push", "wave"] == result.confusion["push", NO_GESTURE] == 1
+    assert result.confusion["push", "wave"] == result.confusion["push", NO_EVENT] == 1
 
 
 def observed(data, *spans):
@@ -49,7 +50,7 @@ def test_events_of_a_long_recording_go_to_the_span_that_they_lie_in():
 
     scored = assign_events(replace(seen, detections=[event("wave", 2.2), event("push", 20)]))
 
-    assert [(t.label, len(t.events)) for t in scored] == [("wave", 1), ("push", 0), (NO_GESTURE, 1)]
+    assert [(t.label, len(t.events)) for t in scored] == [("wave", 1), ("push", 0), (NO_EVENT, 1)]
     assert sum(t.n_watched for t in scored) / 8 == pytest.approx(29.5, abs=0.3)
 
 

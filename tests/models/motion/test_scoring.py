@@ -20,3 +20,13 @@ def test_found_missed_and_false_motion_are_each_counted():
     (rate,) = result.false_rates.values()
     assert (rate.events, 3600 * rate.hours) == (1, pytest.approx(20, abs=0.5))
     assert result.confusion["motion", "still"] == 1
+
+
+def test_stillness_that_was_never_watched_is_not_scored_as_right():
+    time_s = times(40, 50)
+    packets = room(time_s[(time_s < 10) | (time_s >= 30)])
+    spans = [Span("still", 2, 8), Span("still", 15, 25)]
+
+    result = score(observe([default_model("motion")], [packets], "ana", spans))
+
+    assert result.confusion == {("still", "still"): 1}

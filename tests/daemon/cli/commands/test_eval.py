@@ -1,10 +1,13 @@
 import csv
 import json
 import re
+from itertools import zip_longest
 
 import pytest
 from live_support import stand_in_gait
+from radio_support import OTHER_MAC, esp32_lines
 
+from csid.daemon import replay
 from support import run_csid, still_bytes
 
 
@@ -75,3 +78,20 @@ def test_each_verdict_is_a_row_and_the_classes_add_up_to_them(scenes, tmp_path):
         assert (recall["count"], recall["of"]) == (sum(right), len(right))
         assert recall["interval"][0] < recall["value"] <= recall["interval"][1]
     assert scores["static_channel_control"]["random"]["of"] == len(rows)
+
+
+def test_eval_and_replay_follow_the_sender_that_is_named(tmp_path):
+    (tmp_path / "walk").mkdir()
+    lines = esp32_lines(12), esp32_lines(8, moving_s=3, mac=OTHER_MAC, start_us=5000)
+    mixed = (line for pair in zip_longest(*lines, fillvalue=b"") for line in pair)
+    (tmp_path / "walk/a.csv").write_bytes(b"".join(mixed))
+    config = tmp_path / "config.yaml"
+    config.write_text(f"sources:\n- {{name: hall, address: '-', sender: '{OTHER_MAC}'}}\n")
+
+    busiest, named = (
+        json.loads(run_csid("eval", "motion", tmp_path, "--json", *more).stdout)
+        for more in ([], ["--config", config, "--source", "hall"])
+    )
+
+    assert (busiest["recall"], named["recall"]) == (0, 1)
+    assert "motion.start" in [it.topic for it in replay(tmp_path / "walk", sender=OTHER_MAC)]

@@ -45,6 +45,6 @@ def test_all_is_well_only_while_packets_come_even_with_a_task_turned_off(tmp_pat
     ],
 )
 def test_any_fault_fails_it(monkeypatch, heard, failure):
-    monkeypatch.setattr(module, "_ask", lambda *_: heard)
+    monkeypatch.setattr("csid.daemon.bus.client.ask_status", lambda *_: heard)
 
     assert failure in ask()[1]

@@ -28,6 +28,7 @@ def test_lab_trains_on_spans_of_its_own_recordings_and_replays_with_the_result(t
     card = load_model(model).card
     assert card.simulated_labels == ["fast_walk", "stop", "sit_stand", "other"]
     assert fingerprint(tmp_path / "session.dat") in card.training_files
+    assert card.radios == ["Intel 5300"]
     assert card.trained_on[0] == "2 real recordings"
     replayed = run_csid("replay", tmp_path / "room.dat", "--model", model, "--json")
     (event,) = map(json.loads, replayed.stdout.splitlines())

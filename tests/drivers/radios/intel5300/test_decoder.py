@@ -8,7 +8,7 @@ from scipy.io import loadmat
 
 from csid.drivers.radios.intel5300.decoder import decode, unpack
 from csid.drivers.radios.intel5300.encoder import encode
-from csid.drivers.radios.intel5300.records import NO_RECORDS, RECORD
+from csid.drivers.radios.intel5300.records import RECORD
 from support import records_in, still_channel
 
 
@@ -69,6 +69,6 @@ def test_unpacking_agrees_with_csiread_on_any_mixture_of_records(kinds):
         )
         for order, n_rx, n_tx in kinds
     ]
-    records = np.concatenate([NO_RECORDS, *parts], dtype=RECORD)
+    records = np.concatenate([np.empty(0, RECORD), *parts], dtype=RECORD)
 
     np.testing.assert_array_equal(unpack(records), decode(records))

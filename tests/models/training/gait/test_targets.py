@@ -54,3 +54,12 @@ def test_what_the_receiver_cannot_see_may_be_called_still_unless_it_is_a_freeze(
 
     assert classes_at(frames, allowed, 2) == {"slow_walk", "still"}
     assert classes_at(frames, allowed, 6) == {"fog"}
+
+
+@pytest.mark.parametrize(("typed", "plain"), [("Other", "other"), ("Turning", "turn")])
+def test_targets_do_not_depend_on_spelling(typed, plain):
+    frames = frames_in("still:2,slow_walk:6")
+
+    first, second = (from_spans(frames, [Span(label, 3, 7)]) for label in (typed, plain))
+
+    assert (first == second).all()
