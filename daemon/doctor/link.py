@@ -63,7 +63,11 @@ def check_link(
     if tap.live:
         yield _arrival(lag_s, remedies)
     yield _transmitters(sensor.foreign_share, remedies)
-    yield from (_model(runner, remedies, has_decided=bool(latest)) for runner in sensor.runners)
+    for runner in sensor.runners:
+        if runner.card.task in tap.tasks_turned_off:
+            yield CheckResult(f"model {runner.card.name}", "ok", "off: turned off in the config")
+        else:
+            yield _model(runner, remedies, has_decided=bool(latest))
 
 
 def _nothing(tap: Tap, seen: Summary, remedies: Remedies, duration_s: float) -> CheckResult:
@@ -80,6 +84,8 @@ def _nothing(tap: Tap, seen: Summary, remedies: Remedies, duration_s: float) -> 
             return CheckResult("packets", "problem", detail, remedies.silence)
         detail = f"bytes came that are not {RADIO_NAMES} records"
         return CheckResult("packets", "problem", detail, remedies.foreign)
+    if not tap.live:
+        return CheckResult("packets", "problem", "the recording is empty", "record it again")
     return CheckResult("packets", "problem", f"nothing came in {duration_s:g} s", remedies.silence)
 
 

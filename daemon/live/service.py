@@ -131,9 +131,8 @@ class Service:
             self._write_watched(reader)
         self._announce_crash()
         self._send_status(stopping=True)
-        log.info(
-            "stopped", packets={reader.name: reader.status().packets for reader in self._readers}
-        )
+        sources = self._statuses(with_replays=True)
+        log.info("stopped", packets={name: source.packets for name, source in sources.items()})
 
     def _turn(self, stop: StopRequest) -> None:
         watched = {

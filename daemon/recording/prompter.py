@@ -45,7 +45,7 @@ class Prompter:
 
     def record(self, prompts: Sequence[Prompt]) -> None:
         """Record an example for each prompt, in order."""
-        minutes = len(prompts) * (COUNTDOWN_S + self._action_s) / 60
+        minutes = max(len(prompts) * (COUNTDOWN_S + self._action_s) / 60, 1)
         _say(f"{len(prompts)} examples, about {minutes:.0f} min. Ctrl-C stops; a rerun resumes.")
         _say("Get into position and keep still.")
         self._pass(SETTLE_S)

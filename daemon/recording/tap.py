@@ -37,6 +37,7 @@ class SourceTap:
     """Reads a source directly."""
 
     missed = 0  # nothing lies between it and the source
+    tasks_turned_off = frozenset[str]()  # by a daemon
 
     def __init__(self, name: str, buffered: BufferedSource, sender: int | None) -> None:
         self.name, self.ended, self.live = name, False, buffered.source.live
@@ -118,6 +119,7 @@ class DaemonTap:
         self.senders: dict[str, int] = {}
         self.followed: str | None = None
         self.radio: Radio | None = None
+        self.tasks_turned_off: set[str | None] = set()
         self._kept: list[bytes] = []
         self._sieve = PacketStream(sender)
         self._sieve.tap = self._kept.append
@@ -137,6 +139,7 @@ class DaemonTap:
             self.lag_s, self.rejected = source.lag_s, source.rejected - self._rejected_before
             self.is_foreign = bool(source.rejected and not source.packets)
             self.senders = source.senders
+            self.tasks_turned_off = {it.task for it in source.models.values() if not it.enabled}
             self.followed = source.sender if self.sender is None else format_mac(self.sender)
             self.radio = next((it for it in RADIOS if it.name == source.radio), None)
         return Chunk()

@@ -9,6 +9,7 @@ from typing import Final
 
 from ...drivers.errors import CsidError
 from ...drivers.inputs import read_limited
+from ...drivers.recordings import radio_of
 
 MAX_TABLE_BYTES: Final = 16 << 20
 _SECONDS: Final = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -89,9 +90,10 @@ def _as_names(row: list[str]) -> list[str]:
 
 def read_text(table: Path) -> str:
     """A table as text, with plain line ends."""
+    content = read_limited(table, MAX_TABLE_BYTES)
     try:
-        return io.TextIOWrapper(
-            io.BytesIO(read_limited(table, MAX_TABLE_BYTES)), "utf-8-sig"
-        ).read()
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
+        if radio_of(content):
+            raise CsidError(f"{table} is a recording: give a table that lists it") from error
         raise CsidError(f"{table} is not UTF-8 text: save it as CSV UTF-8") from error

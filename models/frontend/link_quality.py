@@ -25,7 +25,7 @@ class Shortfall(NamedTuple):
 
 def other_radio(radio: str) -> Shortfall:
     """Why a model is off on a radio that it does not suit."""
-    reason = f"the model has not been measured on {radio} links: teach one of your own"
+    reason = f"the model has not been measured on {radio} links: teach or train one of your own"
     return Shortfall(Sight.OTHER_RADIO, reason)
 
 
@@ -50,6 +50,6 @@ def find_shortfall(card: ModelCard, link: LinkQuality, *, is_on: bool) -> Shortf
         return Shortfall(
             Sight.FEW_ANTENNAS,
             f"the model needs {card.min_antennas} receive antennas, and the link has "
-            f"{link.n_antennas}: teach one of your own",
+            f"{link.n_antennas}: teach or train one of your own",
         )
     return None

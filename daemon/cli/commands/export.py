@@ -55,7 +55,7 @@ def command(
     for recording, target in zip(recordings, targets, strict=True):
         if target.exists() or not path.is_dir():
             check_output(target, EXPORT, [recording.path])
-    chosen, written, blind_spots = load_models(models, freezes or "watch"), [], []
+    chosen, written, blind_spots = load_models(models, freezes or "watch"), {}, []
     for recording, target in with_progress([*zip(recordings, targets, strict=True)], "exporting"):
         try:
             contents = contents_of(recording, chosen, sender)
@@ -64,15 +64,16 @@ def command(
             continue
         make_folder(target.parent)
         write_arrays(target, contents)
-        written.append(recording)
+        written[target] = recording
         if len(sentences := contents["unwatched"]):
             blind_spots.append(plain(f"{contents['path']}: {'; '.join(sentences)}"))
         contents.clear()  # before the next recording is read
+    for target in written:  # only now, so that a reader who leaves early stops nothing
         click.echo(target)
     if blind_spots:
         others = f" (and {len(blind_spots) - 1} more files: see their `unwatched`)"
         complain(blind_spots[0] + (others if len(blind_spots) > 1 else ""))
     if written:
-        n_labelled = sum(bool(it.spans) for it in written)
+        n_labelled = sum(bool(it.spans) for it in written.values())
         click.echo(f"files: {len(written)}, with labels: {n_labelled}", err=True)
     sys.exit(1 if len(written) < len(recordings) else 0)

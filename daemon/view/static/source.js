@@ -73,6 +73,9 @@ export class Source {
     if (status.episode === null || TROUBLES.has(status.state)) this.freeze = null;
     else if (status.episode !== this.freeze?.episode) this.freeze = { episode: status.episode };
     const kinds = Object.keys(status.episodes);
+    for (const kind of kinds.filter((it) => !this.#episodes.has(it))) {
+      this.plots.markEpisode(kind, { start_s: status.stream_s, label: kind }); // it began unseen
+    }
     this.#episodes = new Map(kinds.map((kind) => [kind, this.#episodes.get(kind) ?? null]));
     this.#watching = Object.values(status.models).filter((it) => it.on).map((it) => it.task);
     if (status.activity !== this.#activity) this.#changeActivity(status.stream_s, status.activity);

@@ -48,7 +48,7 @@ def test_marked_trials_are_tests_unless_told_otherwise_and_reports_say_which(fol
 
     assert settings() == settings(*spans, "--freezes", "watch") == ["watch"]
     assert settings(*spans, "--out", page) == ["test"]
-    assert "Setting <b>test</b> at 200 packets a second, in simulation" in page.read_text()
+    assert "setting <b>test</b>: at 200 packets a second, in simulation" in page.read_text()
 
 
 def test_model_of_the_first_release_has_one_setting_that_was_not_measured(folder):

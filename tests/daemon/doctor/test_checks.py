@@ -11,6 +11,7 @@ from live_support import (
     private_env,
     running,
     scene,
+    sending,
     split_records,
     stand_in_gait,
 )
@@ -174,3 +175,19 @@ def test_other_radios_get_remedies_that_fit_and_a_model_off_by_design_is_no_faul
 
     assert sorted(faults(results)) == sorted(expected)
     assert all(expected[it.check] in it.remedy for it in results if it.remedy)
+
+
+def test_doctor_knows_from_the_daemon_that_a_task_is_turned_off(tmp_path):
+    (tmp_path / "config.yaml").write_text("detect: {gesture: off}\n")
+    with Daemon(tmp_path, "--config", tmp_path / "config.yaml") as daemon, sending(daemon.port):
+        result = run_csid("doctor", "--seconds", 2, env=private_env(tmp_path))
+
+    assert "model csid-gestures: off: turned off in the config" in result.stdout
+
+
+def test_an_empty_recording_is_not_taken_for_a_silent_link(tmp_path):
+    (tmp_path / "a.dat").touch()
+
+    result = run_csid("doctor", "--source", tmp_path / "a.dat", env=private_env(tmp_path))
+
+    assert "the recording is empty" in result.stdout

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 import subprocess
 
@@ -313,7 +314,10 @@ def test_so_is_a_recording_that_was_piped_in_at_full_speed(tmp_path, report):
     (tmp_path / "walk.dat").write_bytes(data := scene("still:30,fast_walk:4,still:30"))
     model = ("--model", stand_in_gait(tmp_path / "model"))
     command = [CSID, "run", "--source", "-", "--journal", tmp_path / "kept", *model]
-    subprocess.run(command, input=data, env=private_env(tmp_path), check=True)
+    run = subprocess.run(
+        command, input=data, env=private_env(tmp_path), check=True, capture_output=True
+    )
+    assert re.search(rb"stopped .*'stdin': [1-9]", run.stderr)
 
     (logged,), (played,) = report(tmp_path / "kept"), report(tmp_path / "walk.dat", *model)
 

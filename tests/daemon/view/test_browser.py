@@ -224,3 +224,16 @@ def test_a_replay_of_simulated_files_is_marked_keeps_its_events_and_ends_well(pa
         expect(page.locator("#outage")).to_be_hidden()
         expect(page.locator("#sources")).to_have_css("filter", "none")
         expect(page.locator(".log small")).to_contain_text(["b.dat (simulated)", "a.dat (replay)"])
+
+
+def test_motion_that_began_before_the_page_was_opened_is_drawn(page, tmp_path):
+    (tmp_path / "config.yaml").write_text("detect: {motion: {hold_s: 120}}\n")
+    page.add_init_script(
+        "window.drawn = []; CanvasRenderingContext2D.prototype.fillText = (it) => drawn.push(it)"
+    )
+    with Daemon(tmp_path, "--config", tmp_path / "config.yaml") as daemon, sending(daemon.port):
+        daemon.hear("motion.start")
+        with started("view", "--no-open", "--connect", daemon.endpoint, "--port", 0) as url:
+            page.goto(url)
+
+            eventually(lambda: "motion" in page.evaluate("drawn"))

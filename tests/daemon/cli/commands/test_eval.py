@@ -95,3 +95,7 @@ def test_eval_and_replay_follow_the_sender_that_is_named(tmp_path):
 
     assert (busiest["recall"], named["recall"]) == (0, 1)
     assert "motion.start" in [it.topic for it in replay(tmp_path / "walk", sender=OTHER_MAC)]
+
+
+def test_a_recording_in_place_of_a_table_is_called_one(scenes):
+    assert "8.dat is a recording" in run_csid("eval", "gait", scenes / "8.dat").stderr

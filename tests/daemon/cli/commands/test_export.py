@@ -1,5 +1,6 @@
 import gzip
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy.io import loadmat
 from csid.daemon import preprocess, read_csi, replay
 from csid.daemon.cli.commands.export import command
 from csid.drivers.errors import CsidError
-from support import still_bytes
+from support import CSID, still_bytes
 
 
 def export(*args):
@@ -69,3 +70,15 @@ def test_other_files_are_neither_written_nor_replaced(walk, tmp_path, name, mess
 
     with pytest.raises(CsidError, match=message):
         export(walk, "--out", tmp_path / name)
+
+
+def test_an_export_is_finished_though_nobody_reads_its_output(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        (tmp_path / f"in/{name}.dat").write_bytes(still_bytes(2))
+    command = [CSID, "export", tmp_path / "in", "--out", tmp_path / "out"]
+
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as export:
+        export.stdout.close()
+
+    assert len([*(tmp_path / "out").iterdir()]) == 2
