@@ -41,6 +41,7 @@ SETUPS: Final = ("hall1", "height60", "height90")
 BACKGROUNDS: Final = ("hu", "hu-quiet", "forbes", "walkers", "fast", "bedroom")
 N_SIMULATED: Final = 200  # of each move, to learn from; half as many are scored
 N_CORRECTIONS: Final = 5
+LAST_EARLY_TRIAL: Final = 10
 CREDIT: Final = (
     "wiar: Guo et al., doi 10.1155/2018/6163475; no terms stated",
     "hu, hu-quiet, as negatives: Hu et al., doi 10.1109/MSN63567.2024.00018; no terms stated",
@@ -169,25 +170,23 @@ def false_events(data: Path, trained: Trained) -> None:
 
 
 def corrections(data: Path, trained: Trained) -> None:
-    """Correct each look-alike that fires often with its first five false events, one at a time."""
+    """Correct each look-alike with up to five false events of trials 1-10, one at a time."""
     wiar, totals = read_recordings([data / "wiar"]), Counter[str]()
     for own in (of(wiar, person) for person in PEOPLE):
         before = unseen_by(trained, own[0])
-        fired = [it for it, span in zip(own, stream(before, own), strict=True) if span.events]
+        early = [it for it in own if int(it.trial) <= LAST_EARLY_TRIAL]
+        fired = [it for it, span in zip(early, stream(before, early), strict=True) if span.events]
         gestures = [it for it in own if it.label in VOCABULARY]
         for label in sorted({it.label for it in fired} - set(VOCABULARY)):
             wrong = [it for it in fired if it.label == label]
-            if len(wrong) <= N_CORRECTIONS:
-                continue
             given = [replace(it, spans=[Span("other")]) for it in wrong[:N_CORRECTIONS]]
             after = correct(before.classifier, before.card, given, name="corrected").packaged
-            last = int(given[-1].trial)
-            later = [it for it in own if it.label == label and int(it.trial) > last]
+            later = [it for it in own[len(early) :] if it.label == label]
             for when, model in {"before": before, "after": after}.items():
                 totals[f"false {when}"] += sum(len(span.events) for span in stream(model, later))
                 totals[when] += count_shares(stream(model, gestures), VOCABULARY)["recall"].part
-            totals.update(cases=1, gestures=len(gestures))
-    print(f"\nCorrections of {totals['cases']} look-alikes")
+            totals.update(cases=1, given=len(given), gestures=len(gestures))
+    print(f"\n{totals['given']} corrections of {totals['cases']} look-alikes")
     for when in ("before", "after") if totals else ():
         recall = Share(totals[when], totals["gestures"])
         print(f"{when}: {totals[f'false {when}']} later false events, recall {recall}", flush=True)
@@ -207,7 +206,7 @@ def taught(data: Path, name: str, starts: dict[str, Packaged]) -> None:
     negatives = read_recordings(data / it for it in ("rooms", "hu-quiet", "forbes", "bedroom"))
     for person, start in starts.items():
         own, began_s = of(recordings, person), time.process_time()
-        early = [recording for recording in own if int(recording.trial) <= 10]
+        early = [recording for recording in own if int(recording.trial) <= LAST_EARLY_TRIAL]
         model = teach(early, start)
         times_s.append(time.process_time() - began_s)
         rows[person] = stream(model, own[len(early) :])
