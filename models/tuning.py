@@ -5,6 +5,7 @@ from copy import copy
 from typing import Final
 
 from ..drivers.errors import UsageError
+from .datasets.names import name_key
 from .store.model import Model
 from .tasks import TASKS
 
@@ -46,7 +47,7 @@ def _labels(model: Model, names: Sequence[str]) -> frozenset[str]:
     card, labels = model.card, set[str]()
     for name in names:
         meant = [it for it in card.labels if it == name] or [
-            it for it in card.labels if _folded(it) == _folded(name)
+            it for it in card.labels if _words(it) == _words(name)
         ]
         if not meant:
             raise UsageError(
@@ -60,5 +61,5 @@ def _labels(model: Model, names: Sequence[str]) -> frozenset[str]:
     return frozenset(labels)
 
 
-def _folded(label: str) -> list[str]:
-    return label.casefold().replace("_", " ").replace("-", " ").split()
+def _words(label: str) -> list[str]:
+    return name_key(label).replace("_", " ").replace("-", " ").split()

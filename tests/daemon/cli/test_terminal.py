@@ -20,9 +20,18 @@ def test_an_end_tells_its_own_time_its_length_and_its_reason():
     assert dated.startswith("09:06:01.5")
 
 
-def test_a_status_tells_motion_from_a_freeze():
+def status_line(**fields):
     link = {"origin": "live", "state": "ok", "rate_hz": 100, "packets": 9, "dropped": 0, "lag_s": 0}
-    source = SourceStatus(**link, activity=None, episode=None, episodes={"motion": "a-motion-0"})
+    source = SourceStatus(**link, activity=None, episode=None, **fields)
     status = Status(run="a", seq=0, time=datetime.now(UTC), sources={"hall": source}, models={})
+    return click.unstyle(describe(status))
 
-    assert click.unstyle(describe(status)).endswith("hall: ok, 100 Hz, motion")
+
+def test_a_status_tells_motion_from_a_freeze():
+    assert status_line(episodes={"motion": "a-motion-0"}).endswith("hall: ok, 100 Hz, motion")
+
+
+def test_a_status_names_the_models_that_are_off_and_why():
+    models = {"a": {"on": True}, "b": {"on": False, "reason": "one antenna"}}
+
+    assert status_line(models=models).endswith("hall: ok, 100 Hz, b off (one antenna)")
