@@ -30,6 +30,7 @@ from csid.daemon.cli.commands import demo
 from csid.drivers.packets import Packets
 from csid.drivers.recordings import read_packets
 from csid.drivers.simulator import script, worn
+from csid.drivers.simulator.body import Motion
 from csid.drivers.simulator.recording import Link, simulate_packets
 from csid.drivers.span import Span
 from csid.models.evaluation.observation import observe
@@ -40,12 +41,14 @@ from csid.models.gait.scoring import Outcome, evaluate, freeze_scores
 from csid.models.store.card import CARD_FILE, Measurement
 from csid.models.store.folders import default_model, load_model, read_card
 from csid.models.store.model import Model
+from csid.models.training.gait.simulated import leaving
 
 LINKS = {"20 Hz": Link(20), "100 Hz": Link(100), "200 Hz": Link(200), "1,000 Hz": Link(1000)}
 OTHER_LINKS = {"200 Hz, 2.4 GHz": Link(200, "2.4"), "200 Hz, one antenna": Link(200, n_rx=1)}
 HEADLINE = "200 Hz"
 N_ROOMS = 2  # for each walking recording at the headline's rate; else one
 N_SCENES = 20  # scripted, for each fold
+N_EXITS = 2  # for each walking recording and scene
 N_DEMOS = 30
 WALKS = ("slow_walk", "fast_walk")
 FOUR_CLASSES = (*WALKS, "sit_stand", "other")
@@ -65,6 +68,15 @@ def stream(
     """Note what some models, as `named` gives them, find in one stream."""
     for model, seen in zip(models, observe(models, blocks, *truth), strict=True):
         results[(*model.card.name.split("/"), *key)].append(Outcome.of(seen))
+
+
+def stream_exits(
+    results: Results, models: Sequence[Model], motion: Motion, who: str, rng: np.random.Generator
+) -> None:
+    """The same for some walks of a motion, had they led out of the room."""
+    for scene in filter(None, [leaving(motion, rng) for _ in range(N_EXITS)]):
+        blocks = simulate_packets(scene, LINKS[HEADLINE], int(rng.integers(2**32)))
+        stream(results, models, ("leaving", who), blocks, (who, scene.spans))
 
 
 def named(model: Model, setting: str) -> Model:
@@ -95,16 +107,19 @@ def measure_fold(corpus: Corpus, work: Path, n_draws: int, fold: int) -> Results
         motion, rooms = worn.follow(file, rng), rng.integers(2**32, size=N_ROOMS).tolist()
         source = "turning" if patient.startswith("souza") else "walking"
         runs = [(name, rooms[0], every if name == HEADLINE else both) for name in LINKS]
-        runs += [(name, rooms[0], both[:1]) for name in OTHER_LINKS]
+        runs += [(name, rooms[0], both) for name in OTHER_LINKS]
         runs += [("more rooms", room, both) for room in rooms[1:]]
         for name, room, models in runs if source == "walking" else [(HEADLINE, rooms[0], both)]:
             blocks = simulate_packets(motion, (LINKS | OTHER_LINKS).get(name, Link(200)), room)
             stream(results, models, (source, name), blocks, (patient, motion.spans))
+        if source == "walking":
+            stream_exits(results, both, motion, "patients", rng)
     for seed in range(fold * N_SCENES, (fold + 1) * N_SCENES):
         rng = np.random.default_rng([1, seed])
         motion = script.perform(script.random_script(rng, 50), rng)
         blocks = simulate_packets(motion, LINKS[HEADLINE], seed)
         stream(results, both, ("scripted", HEADLINE), blocks, (f"scene {seed}", motion.spans))
+        stream_exits(results, both, motion, "scripted", rng)
     path.write_bytes(pickle.dumps(results))
     return results
 
@@ -176,8 +191,9 @@ def walking(results: Results, setting: str, link: str) -> list[Outcome]:
 def report(results: Results, untouched: Results) -> None:
     """Print the tables."""
     for setting in SETTINGS:
-        links = LINKS | OTHER_LINKS if setting == "test" else LINKS
-        groups = {f"Walking, {link}": walking(results, setting, link) for link in links}
+        groups = {
+            f"Walking, {link}": walking(results, setting, link) for link in LINKS | OTHER_LINKS
+        }
         groups["Walking, untouched patients"] = walking(untouched, setting, HEADLINE)
         for study in ("daphnet", "oday"):
             own = groups[f"Walking, {HEADLINE}"]
@@ -187,6 +203,9 @@ def report(results: Results, untouched: Results) -> None:
         print_table(setting, {name: freezing(outcomes) for name, outcomes in groups.items()})
         scripted = freeze_scores(results[SAW, setting, "scripted", HEADLINE])
         print(f"\nScripted: {', '.join(f'{name} {it:.2f}' for name, it in scripted.items())}")
+        for who in ("patients", "scripted"):
+            exits = [it.false_starts() > 0 for it in results[SAW, setting, "leaving", who]]
+            print(f"Leaving the room called a freeze, {who}: {share(exits)}")
         real = {name: results[SAW, setting, name, ""] for name in INTEL_SETS}
         everything = [it for own in real.values() for it in own]
         print(f"Real false starts: {false_rate(everything)}; {evaluate(everything).false_rates}")

@@ -62,6 +62,7 @@ class Motion:
     turn_rate: Floats  # [sample], rad/s to the left
     joints: Floats  # [sample, joint, axis], m from where the joint is when standing
     spans: list[Span]
+    wall_loss_db: Floats | None = None  # [sample], of its echoes, if it leaves the room
 
     @property
     def duration_s(self) -> float:

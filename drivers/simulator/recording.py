@@ -43,6 +43,8 @@ def simulate_packets(motion: Motion, link: Link, seed: int) -> Iterator[Packets]
     for start in range(0, len(time_s), _BLOCK):
         now_s = time_s[start : start + _BLOCK]
         echoes = room.echoes(reflectors(at_times(motion.joints, now_s), at_times(route, now_s)))
+        if motion.wall_loss_db is not None:
+            echoes *= 10 ** (-at_times(motion.wall_loss_db, now_s) / 20)[:, None, None, None]
         if background:
             yield background.overlay(echoes, now_s, which[start : start + _BLOCK])
         else:

@@ -21,7 +21,7 @@ _MAX_RUN: Final = 32  # packets
 
 @dataclass(frozen=True, slots=True)
 class Samples(Block):
-    """Means of runs of packets. The last four fields are `Links` of each run's first packet."""
+    """Means of runs of packets. The last five fields are `Links` of each run's first packet."""
 
     time_s: NDArray[np.float64]
     n_packets: NDArray[np.intp]
@@ -32,6 +32,7 @@ class Samples(Block):
     lag: NDArray[np.intp]  # in samples
     distance: Values
     noise: Values
+    turn_share: Values
 
 
 class Averager:
@@ -74,4 +75,5 @@ class Averager:
             lag=np.arange(len(firsts)) - linked_to,
             distance=links.distance[firsts],
             noise=links.noise[firsts],
+            turn_share=links.turn_share[firsts],
         )

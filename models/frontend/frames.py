@@ -20,6 +20,7 @@ FRAMES_PER_DECISION: Final = 2
 DECISION_S: Final = FRAMES_PER_DECISION / FRAME_RATE_HZ
 
 GATE_DB: Final = 5.0  # of `motion_db`; below it the models rest
+PLAIN_MOTION_DB: Final = 11.0  # an empty room stirs up to this, as when people pass outside
 
 N_ANTENNAS: Final = 3  # the most that are used, and as many pairs of them
 N_STREAMS: Final = 3
@@ -49,6 +50,7 @@ class Frames(Block):
     link_coverage: Values  # [frame], the same of `coverage`
     foreign: Values  # [frame], the share of packets set aside as another sender's
     n_antennas: NDArray[np.intp]  # [frame]
+    quarter_turns: NDArray[np.bool_]  # [frame], the link has them: an Intel 5300 at 2.4 GHz
     doppler: Values  # [frame, bin], power; 0 in the bins that are not real
     floor: Values  # [frame, bin], `doppler` of this link with the room at rest
     pair_doppler: Values  # [frame, stream, antenna pair, signed band], power

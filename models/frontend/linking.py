@@ -75,6 +75,7 @@ class Links(Block):
     lag: NDArray[np.intp]  # how far back the one that it is linked to lies
     distance: Values  # to that one
     noise: Values  # the power of receiver noise in one packet's covariances, at most
+    turn_share: Values  # of the segment's packets so far, that had a plain quarter turn
 
 
 class Linker:
@@ -109,9 +110,11 @@ class Linker:
             at = suspects[start : start + _N_SEARCHED]
             lag[at], distance[at], real[:, at], imaginary[:, at] = _find_again(known, at)
         linked_to = N_REMEMBERED + np.arange(len(lag)) - lag
-        self._turns.undo(covariances.values, real + 1j * imaginary, distance, linked_to)
+        turn_share = self._turns.undo(
+            covariances.values, real + 1j * imaginary, distance, linked_to
+        )
         noise = self._receiver_noise(covariances.amplitudes, linked_to, suspects)
-        return Links(may_leap, step, lag, distance, noise * covariances.noise_gain)
+        return Links(may_leap, step, lag, distance, noise * covariances.noise_gain, turn_share)
 
     def _receiver_noise(
         self, amplitudes: Values, linked_to: NDArray[np.intp], suspects: NDArray[np.intp]

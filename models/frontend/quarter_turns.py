@@ -32,13 +32,15 @@ class QuarterTurns:
         overlap: NDArray[np.complex64],
         distance: Values,
         linked_to: NDArray[np.intp],
-    ) -> None:
-        """Turn the next covariances in place. `linked_to` counts from the first remembered packet.
+    ) -> Values:
+        """Turn the next covariances in place, and give the share of plain turns up to each.
 
         `overlap`, [pair, packet], and `distance` are against the packet that each is linked to.
+        `linked_to` counts from the first remembered packet.
         """
         n_remembered = self._totals.shape[1]
-        turns = np.concatenate([self._totals, self._believed(overlap, distance)], axis=1)
+        believed, share = self._believed(overlap, distance)
+        turns = np.concatenate([self._totals, believed], axis=1)
         if turns.any():
             # Each round adds the turns of the links twice as far back. The last one ends chains.
             turns = np.concatenate([turns, np.zeros((3, 1), np.intp)], axis=1)
@@ -54,15 +56,18 @@ class QuarterTurns:
             imaginary *= cosine
             imaginary -= turned
         self._totals = turns[:, -n_remembered:]
+        return share.astype(np.float32)
 
-    def _believed(self, overlap: NDArray[np.complex64], distance: Values) -> NDArray[np.intp]:
-        """Each pair's turns against the linked packet, [pair, packet]."""
+    def _believed(
+        self, overlap: NDArray[np.complex64], distance: Values
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """Each pair's turns against the linked packet, [pair, packet]; the share of plain ones."""
         n_packets = self._n_packets + np.arange(1, len(distance) + 1)
         self._n_packets += len(distance)
         best = np.maximum(np.abs(overlap.real), np.abs(overlap.imag))
         gained = best - overlap.real
         if not gained.any():
-            return np.zeros(overlap.shape, np.intp)
+            return np.zeros(overlap.shape, np.intp), self._n_plain / n_packets
         is_plain = 2 * (gained[0] + gained[1] + gained[2]) > _PLAIN_RATIO * distance
         n_plain = self._n_plain + is_plain.cumsum()
         self._n_plain = int(n_plain[-1])
@@ -73,4 +78,4 @@ class QuarterTurns:
         wrong = np.flatnonzero(excess & 3)
         weakest = best[:, wrong].argmin(axis=0)
         turns[weakest, wrong] -= _LOOP[weakest] * excess[wrong]
-        return turns
+        return turns, n_plain / n_packets

@@ -28,6 +28,7 @@ from .segments import frames_by_segment
 from .windows import REACH_S, TAPER, Follower
 
 _SLOTS_PER_DECISION: Final = SAMPLES_PER_FRAME * FRAMES_PER_DECISION
+_LEAST_TURN_SHARE: Final = 0.3  # chance turns three packets in four, or more
 
 
 class _Segment:
@@ -91,6 +92,7 @@ class _Segment:
             link_coverage=link_coverage,
             foreign=windows.foreign,
             n_antennas=n_antennas,
+            quarter_turns=samples.turn_share[windows.middle] > _LEAST_TURN_SHARE,
             floor=floor,
             rhythm_db=self._rhythm.push(spectra.band_power),
             drift=drift,

@@ -28,7 +28,7 @@ def last_motion_s(frames: Frames, before_s: float = -np.inf) -> NDArray[np.float
 
 
 def awake(frames: Frames, moved_s: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """For each decision, whether the model is asked. A room at rest is `still` without it."""
+    """For each decision, whether the model may be asked. A room at rest is `still` without it."""
     return frames.time_s[LAST_OF_DECISION] - moved_s < _LINGER_S
 
 
@@ -42,7 +42,8 @@ class GaitDetector:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._at_rest = read_thresholds(Thresholds, model.card.thresholds).at_rest()
+        limits = read_thresholds(Thresholds, model.card.thresholds)
+        self._at_rest, self._wake_db = limits.at_rest(), limits.wake_db
         self._memory = np.zeros(model.session.get_inputs()[1].shape, np.float32)
         self._restart()
 
@@ -81,10 +82,18 @@ class GaitDetector:
         check_probabilities(table, (len(asked), len(ACTIVITIES)), exhaustive=True)
         return table
 
+    def _woken(self, frames: Frames, may_ask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The decisions to ask about. Faint motion keeps the model awake, but does not wake it."""
+        lasting_db = frames.motion_db.reshape(-1, FRAMES_PER_DECISION).min(axis=1).tolist()
+        asked = [bool(self._latest)]
+        for level_db, may in zip(lasting_db, may_ask.tolist(), strict=True):
+            asked.append(may and (asked[-1] or level_db > self._wake_db))
+        return np.array(asked[1:])
+
     def push(self, frames: Frames) -> list[Detection]:
         """Take the next frames."""
         moved_s = last_motion_s(frames, self._moved_s)
-        asked = awake(frames, moved_s)
+        asked = self._woken(frames, awake(frames, moved_s))
         rows = np.concatenate([self._unread, to_features(frames)])
         table = np.tile(self._at_rest, (len(asked), 1))
         if asked.any():

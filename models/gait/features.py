@@ -27,7 +27,7 @@ _WIDTHS: Final = {
     "drift": len(DRIFT_LAGS),  # against `level`: travel changes the channel, trembling does not
     "rhythm": N_BANDS * (len(RHYTHM_EDGES_HZ) - 1),
     "flutter": N_BANDS,  # how much each band's power varies within the frame
-    "link": 3,  # log rate, coverage, and whether it has one antenna
+    "link": 4,  # log rate, coverage, one antenna, and 2.4 GHz, where Doppler shifts are halved
 }
 _STARTS: Final = np.cumsum([0, *_WIDTHS.values()]).tolist()
 FEATURES: Final = {name: slice(*at) for name, at in zip(_WIDTHS, pairwise(_STARTS), strict=True)}
@@ -65,5 +65,6 @@ def to_features(frames: Frames) -> Values:
         np.log2(frames.rate_hz.clip(10)[:, None] / 60),
         frames.coverage[:, None] - 1,
         frames.n_antennas[:, None] == 1,
+        frames.quarter_turns[:, None],
     ]
     return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from ..detection import Detection
-from ..frontend.frames import DECISION_S, Values
+from ..frontend.frames import DECISION_S, PLAIN_MOTION_DB, Values
 from ..store.model import Model, read_thresholds
 from .activities import ACTIVITIES, FAST_WALK, FOG, OTHER, SIT_STAND, SLOW_WALK, STILL
 
@@ -30,7 +30,7 @@ _TINY: Final = 1e-4
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
-    """The `thresholds` of a gait model's card. All but the first three are sums of log odds."""
+    """The `thresholds` of a gait model's card. From `fog_start` to `pace_change`: log odds."""
 
     still_at_rest: float = 0.95  # how often `still` is right while the motion gate is shut
     fog_probability: float = 0.5  # above it a decision speaks for a freeze to start
@@ -40,6 +40,7 @@ class Thresholds:
     fog_end: float = 4.0
     activity_change: float = 2.5
     pace_change: float = 5.0  # between slow and fast walking
+    wake_db: float = PLAIN_MOTION_DB  # the motion level that ends the model's rest
 
     def __post_init__(self) -> None:
         values = astuple(self)

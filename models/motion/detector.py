@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Final
 
 from ..detection import Detection
-from ..frontend.frames import FRAME_RATE_HZ, WINDOW_S, Frames
+from ..frontend.frames import FRAME_RATE_HZ, PLAIN_MOTION_DB, WINDOW_S, Frames
 from ..store.card import FrontEndSettings, ModelCard
 from ..store.model import Model, read_thresholds
 
@@ -18,7 +18,7 @@ _DB_PER_LOGIT: Final = 3.0
 class Thresholds:
     """The `thresholds` of the card."""
 
-    start_db: float = 11.0  # two frames in a row above it start an episode
+    start_db: float = PLAIN_MOTION_DB  # two frames in a row above it start an episode
     continue_db: float = 9.0
     hold_s: float = 3.0  # without motion, before the end is sent
 

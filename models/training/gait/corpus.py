@@ -7,7 +7,7 @@ import numpy as np
 from rich.progress import Progress
 
 from ....drivers.errors import CsidError
-from ....drivers.simulator.background import Background
+from ....drivers.simulator.recording import Link
 from ...datasets.labels import LabelledRecording
 from .examples import Example
 from .recorded import recorded_examples
@@ -35,7 +35,7 @@ def gather(
     """All examples. Some of the simulated ones lie on still parts of the recordings."""
     rng = np.random.default_rng(seed)
     examples: list[Example] = []
-    backgrounds: list[tuple[str, Background]] = []
+    backgrounds: list[tuple[str, Link]] = []
     for recording in progress.track(recordings, description="reading recordings"):
         found, still_parts = recorded_examples(recording, rng)
         examples += found

@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal["real", "scripted", "walking", "turning"]  # the last 
 
 
 @dataclass(frozen=True)
-class Origin:
+class ExampleOrigin:
     """Where an example comes from."""
 
     kind: Kind
@@ -30,12 +30,12 @@ class Origin:
 class Example:
     """One unbroken segment of a labelled recording."""
 
-    origin: Origin
+    origin: ExampleOrigin
     rows: Values  # [frame, feature]
     awake: NDArray[np.bool_]  # [decision]
     allowed: Allowed
 
     @classmethod
-    def of(cls, origin: Origin, frames: Frames, allowed: Allowed) -> Self:
+    def of(cls, origin: ExampleOrigin, frames: Frames, allowed: Allowed) -> Self:
         """The example that frames and their targets make."""
         return cls(origin, to_features(frames), awake(frames, last_motion_s(frames)), allowed)

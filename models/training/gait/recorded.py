@@ -10,6 +10,7 @@ from ....drivers.errors import CsidError
 from ....drivers.packets import Packets
 from ....drivers.recordings import read_packets
 from ....drivers.simulator.background import Background
+from ....drivers.simulator.recording import Link
 from ....drivers.span import Span
 from ...datasets.labels import LabelledRecording
 from ...frontend.frames import FRAME_RATE_HZ, Frames
@@ -17,7 +18,7 @@ from ...frontend.stream import frames_of
 from ...gait.activities import activity_of
 from ..augment import at_pace, with_antennas, with_holes, with_noise
 from ..least_link import link_fault
-from .examples import Example, Origin
+from .examples import Example, ExampleOrigin
 from .targets import from_clip, from_spans
 
 _BACKGROUND_S: Final = (8, 60)  # the least stillness that makes one, and the most that is kept
@@ -28,7 +29,7 @@ _FAST_HZ: Final = 120  # a faster link has more to vary, and gets three times th
 
 def recorded_examples(
     recording: LabelledRecording, rng: np.random.Generator
-) -> tuple[list[Example], list[Background]]:
+) -> tuple[list[Example], list[Link]]:
     """A recording's examples and, where it shows a real room at rest, backgrounds."""
     examples, backgrounds, links = [], [], []
     activities = [activity_of(span.label) for span in recording.spans]
@@ -61,11 +62,11 @@ def _example(
     is_clip = len(recording.spans) == 1 and recording.spans[0].is_whole_clip
     allowed = from_clip(frames, recording.label) if is_clip else from_spans(frames, spans)
     name = f"{recording.path} {piece}"
-    origin = Origin(
+    origin = ExampleOrigin(
         "real", recording.person, name, recording.setup, recording.label if is_clip else ""
     )
     if recording.simulated:
-        origin = Origin("scripted", recording.person, name)
+        origin = ExampleOrigin("scripted", recording.person, name)
     return Example.of(origin, frames, allowed)
 
 
@@ -84,8 +85,8 @@ def _variant(packets: Packets, pace: float, rng: np.random.Generator) -> Packets
     return with_noise(packets, rng.choice([0, 0, 0.5, 1]), rng)
 
 
-def _background(packets: Packets, frames: Frames) -> Background | None:
-    """The longest part in which the motion gate stays shut."""
+def _background(packets: Packets, frames: Frames) -> Link | None:
+    """The longest part in which the motion gate stays shut, in its own band."""
     stirs = np.flatnonzero(np.r_[True, frames.moving, True])
     longest = np.diff(stirs).argmax()
     n_frames = stirs[longest + 1] - stirs[longest] - 1
@@ -93,7 +94,8 @@ def _background(packets: Packets, frames: Frames) -> Background | None:
         return None
     start_s = frames.time_s[stirs[longest]]
     end_s = start_s + min(n_frames / FRAME_RATE_HZ - 1, _BACKGROUND_S[1])
+    band = "2.4" if frames.quarter_turns[-1] else "5"
     try:
-        return Background(packets.between(start_s, end_s))
+        return Link(band=band, background=Background(packets.between(start_s, end_s)))
     except CsidError:  # another radio's, or too little of one layout
         return None

@@ -19,10 +19,10 @@ RUN: Final = 64  # decisions
 _HISTORY: Final = HISTORY_FRAMES // FRAMES_PER_DECISION
 # Nobody rests in a turning test, so much of it would teach that standing is freezing.
 _SHARES: Final[dict[Kind, float]] = {
-    "real": 0.43,
-    "scripted": 0.11,
-    "walking": 0.41,
-    "turning": 0.05,
+    "real": 0.39,
+    "scripted": 0.10,
+    "walking": 0.37,
+    "turning": 0.14,
 }
 _SPLICED: Final = 0.6
 _OPEN: Final = -1  # the class of a decision whose label leaves several

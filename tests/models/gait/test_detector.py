@@ -15,8 +15,11 @@ from csid.drivers.errors import CsidError
 from csid.drivers.packets import Packets
 from csid.drivers.recordings import read_packets
 from csid.drivers.simulator import script
+from csid.drivers.simulator.body import MOTION_RATE_HZ
 from csid.drivers.simulator.recording import Link, simulate, simulate_packets
 from csid.drivers.stream import PacketStream
+from csid.models.frontend.frames import PLAIN_MOTION_DB
+from csid.models.frontend.stream import frames_of
 from csid.models.sensor import Sensor
 from csid.models.store.folders import BUNDLED, load_model
 from support import sense
@@ -98,6 +101,31 @@ def test_stopping_standing_and_sitting_are_seldom_a_freeze_while_watching():
     assert all(d.simulated_training == (d.label in ("stop", "fog")) for d in found)
 
 
+def behind_a_wall(seed, loss_db, from_s):
+    """A walk of 10 s whose echoes are weaker from some time on."""
+    motion = script.perform(script.parse_script("slow_walk:10"), np.random.default_rng(seed))
+    share = np.arange(len(motion.speed)) / MOTION_RATE_HZ - from_s + 1
+    motion = replace(motion, wall_loss_db=loss_db * share.clip(0, 1))
+    return Packets.join(list(simulate_packets(motion, Link(rate_hz=50), seed)))
+
+
+def test_motion_too_faint_for_a_motion_event_keeps_the_model_awake_but_does_not_wake_it():
+    def is_faint(seed):
+        (frames,) = frames_of([behind_a_wall(seed, 16, from_s=0)])
+        return frames.moving[-24:].any() and frames.motion_db.max() < PLAIN_MOTION_DB
+
+    def is_awake(packets):
+        sensor = Sensor([bundled("test")])
+        sensor.push(packets)
+        return bool(sensor.runners[0].detector.probabilities)
+
+    seeds = list(filter(is_faint, SEEDS))
+
+    assert len(seeds) >= 3
+    assert not any(is_awake(behind_a_wall(seed, 16, from_s=0)) for seed in seeds)
+    assert all(is_awake(behind_a_wall(seed, 16, from_s=4)) for seed in seeds)
+
+
 def test_freeze_followed_by_no_motion_is_seldom_called_recovered():
     found = [d for seed in SEEDS for d in detect(packets_of("slow_walk:6,fog:5,still:14", seed))]
 
@@ -128,15 +156,17 @@ def test_freeze_is_ended_by_the_end_of_the_stream_and_by_a_gap(tmp_path):
     assert cut.end_s == lost.end_s == pytest.approx(12, abs=0.2)
 
 
-def test_real_rooms_that_the_model_never_saw_are_mostly_still_or_walked_in(data):
+def test_real_rooms_that_the_model_never_saw_are_still_or_mostly_walked_in(data):
     for path in sorted((data / "rooms").glob("*/*.dat")):
         sensor, activities = Sensor([bundled("watch")]), []
         for packets in read_packets(path, chunk_size=1 << 14):
             sensor.push(packets)
             activities.append(sensor.activity)
 
-        expected = ["still"] if path.parent.name == "empty" else ["slow_walk", "fast_walk"]
-        assert np.isin(activities, expected).mean() > 0.6, path
+        if path.parent.name == "empty":
+            assert set(activities) <= {None, "still"}, path
+        else:
+            assert np.isin(activities, ["slow_walk", "fast_walk"]).mean() > 0.6, path
 
 
 def test_links_whose_channel_leaps_give_walks_and_no_freeze(data):

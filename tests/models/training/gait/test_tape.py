@@ -3,7 +3,7 @@ import pytest
 
 from csid.models.gait.activities import FOG, SLOW_WALK
 from csid.models.gait.features import HISTORY_FRAMES, N_FEATURES
-from csid.models.training.gait.examples import Example, Origin
+from csid.models.training.gait.examples import Example, ExampleOrigin
 from csid.models.training.gait.tape import Tape
 
 
@@ -11,7 +11,9 @@ def example(person, classes):
     """Each frame's features are its decision's class."""
     rows = np.tile(np.float32(classes).repeat(2)[:, None], N_FEATURES)
     allowed = np.eye(7, dtype=bool)[classes]
-    return Example(Origin("walking", person, person), rows, np.ones(len(classes), bool), allowed)
+    return Example(
+        ExampleOrigin("walking", person, person), rows, np.ones(len(classes), bool), allowed
+    )
 
 
 def test_targets_stay_with_their_frames_and_time_between_examples_does_not_count():
