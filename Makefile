@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.runtime
 	$(BIN)/csid demo
 
+# Three workers on two cores, since many tests wait for a real daemon.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/system
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/system
 
 # Boots systemd in a virtual machine. Needs root, debootstrap, qemu-system-x86, e2fsprogs and micromamba.
 test-service: .venv/.dev
